@@ -7,7 +7,7 @@ from pathlib import Path
 ROOT = Path(__file__).parents[3]
 PAGE = ROOT / "docs/limits.md"
 
-_HEADER = "| Limit | Value | Past it | Tried |"
+_HEADER = "| Limit | Value | Past it |"
 _FIGURE = re.compile(r"(\d[\d,]*(?:\.\d+)?)(?: (KiB|MiB|ms|min|h|days)\b)?")
 _UNITS = {None: 1, "KiB": 2**10, "MiB": 2**20, "ms": 0.001, "min": 60, "h": 3600, "days": 86400}
 
@@ -16,7 +16,6 @@ _UNITS = {None: 1, "KiB": 2**10, "MiB": 2**20, "ms": 0.001, "min": 60, "h": 3600
 class Row:
     name: str  # "AREA: LIMIT"
     value: str
-    tried: str
 
     @property
     def figure(self) -> float:
@@ -36,5 +35,5 @@ def rows() -> list[Row]:
         table = [line for line in lines if line.startswith("| ")]
         if table[:1] == [_HEADER]:
             cells = (line[2:-2].split(" | ") for line in table[1:])
-            found += [Row(f"{area}: {limit}", value, tried) for limit, value, _, tried in cells]
+            found += [Row(f"{area}: {limit}", value) for limit, value, _ in cells]
     return found

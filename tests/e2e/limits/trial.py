@@ -18,6 +18,7 @@ PEAK_MEGABYTES = 64
 Probe = Callable[[Any, Any], str]
 
 _TRIALS: list["Trial"] = []
+_PINNED: list[tuple[str, str]] = []
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,11 @@ def area(name: str) -> tuple[Callable, Callable]:
     return trial, partial(trial, waits=True, margin=1)
 
 
+def pinned(row: str, unit_test: str) -> None:
+    """Names the unit test that holds a row from both sides, on a fake clock or network, in place of a trial."""
+    _PINNED.append((row, unit_test))
+
+
 def whole_if(condition: object, otherwise: object) -> str:
     return WHOLE if condition else str(otherwise).replace(WHOLE, "it was taken, but not whole")
 
@@ -60,3 +66,8 @@ def trials() -> list[Trial]:
     for file in sorted(Path(__file__).with_name("trials").glob("*.py")):
         importlib.import_module(f"limits.trials.{file.stem}")
     return _TRIALS
+
+
+def unit_tests() -> list[tuple[str, str]]:
+    trials()
+    return _PINNED
