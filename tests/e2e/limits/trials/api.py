@@ -1,18 +1,15 @@
-"""The API's parameters and fields, and the store behind it."""
+"""The API's parameters, fields and sign-ins."""
 
 import json
-import sqlite3
-import threading
 
+from harness import web
 from harness.agent import command, work
-from harness.webhook import Adapter
+from harness.bridge import ADMIN_TOKEN
 from limits.rig import Rig
-from limits.trial import WHOLE, area, whole_if
-from limits.trials.listeners import deliver
-from limits.wire import filled, verdict
+from limits.trial import WHOLE, area, pinned, whole_if
+from limits.wire import compact, filled, verdict
 
 trial, _ = area("API")
-_, store_timeout = area("Store")
 
 
 def asked(rig: Rig, size: int, *fields: str) -> str:
@@ -50,14 +47,12 @@ def reason(rig: Rig, size: int) -> str:
 
 @trial("An approval's `channel`, `to`, `key` or `tool`", "^400$")
 def short_fields(rig: Rig, size: int) -> str:
-    return asked(rig, size, "to", "key", "tool")
-
-
-@trial("An approval's `channel`, `to`, `key` or `tool`", "^400.*at most")
-def channel_name(rig: Rig, size: int) -> str:
-    rig.channel["name"] = "c" * size
-    rig.serve(Adapter())
-    return verdict(rig.api.call("POST", "/approvals", {"channel": "c" * size, "to": "lobby", "title": "Go on?"}))
+    long_name = "c" * size
+    rig.config["channels"][long_name] = {"type": "web", "agent": "coder", "allow": ["api:admin"]}
+    outcome = asked(rig, size, "to", "key", "tool")
+    named = verdict(rig.api.call("POST", "/approvals", {"channel": long_name, "to": "lobby", "title": "Go on?"}))
+    assert (named == WHOLE) if outcome == WHOLE else ("at most" in named), named
+    return outcome
 
 
 @trial("An approval's `title`, `path` or `cwd`", "^400$")
@@ -93,14 +88,21 @@ def ignored(rig: Rig, count: int) -> str:
     return whole_if(rig.api.get("/ignored", message="m0")["ignored"], "forgotten")
 
 
-@store_timeout("Waiting for another program's lock on SQLite", "^503", margin=0.5)
-def lock(rig: Rig, seconds: float) -> str:
-    rig.chat.tell("ping", {})
-    rig.drain()
-    other = rig.own(sqlite3.connect(rig.bridge.store_file, check_same_thread=False))
-    other.execute("BEGIN IMMEDIATE")
-    release = threading.Timer(seconds, other.rollback)
-    release.start()
-    outcome = deliver(rig)
-    release.join()
-    return outcome
+@trial("A token's links, or its cookies", "^256 links and 256 cookies")
+def tickets(rig: Rig, count: int) -> str:
+    """Each takes a slot at random, so it takes many more than `count` to fill them all."""
+    port, many = rig.start().admin, range(3 * count)
+
+    def sign_in(**body: str) -> web.Response:
+        return web.fetch(port, "POST", "/v1/sign-in", compact(body), {"Content-Type": "application/json"})
+
+    jar = [sign_in(token=ADMIN_TOKEN).headers["Set-Cookie"].partition(";")[0] for _ in many]
+    cookies = sum(web.fetch(port, "GET", "/v1/whoami", headers={"Cookie": each}).status == 200 for each in jar)
+    codes = [rig.api.call("POST", "/sign-in-links").json["code"] for _ in many]
+    links = sum(sign_in(code=code).status == 200 for code in codes)
+    return whole_if(links == cookies == count, f"{links} links and {cookies} cookies work")
+
+
+pinned("API: A sign-in link's life", "ApiLimits.ALinkLastsTenMinutes")
+pinned("API: That of the link that `turnpike try` prints", "ApiLimits.APrintedLinkLastsTwelveHours")
+pinned("API: A cookie's life", "SignIn.ACookieEndsAtSignOutOrAfterAWeek")

@@ -1,0 +1,84 @@
+"""What `doctor` waits for, and how much of it is shown."""
+
+import json
+import time
+
+from harness import web, web_chat
+from limits.rig import Rig
+from limits.trial import area, whole_if
+from limits.trials.store import held_up, large_store
+from limits.wire import Canned
+
+trial, timeout = area("Commands")
+
+UNREADABLE = "cannot read its encrypted rooms: "
+
+
+def findings(rig: Rig, kind: str) -> str:
+    """Those about parts of that kind, a line for each."""
+    web_chat.install(rig.bridge)
+    rig.bridge.write_config()
+    found = json.loads(rig.spawn("doctor", "--json").communicate()[0])["findings"]
+    return "".join(f"{each['level']}: {each['what']}\n" for each in found if each["kind"] == kind)
+
+
+def survey(rig: Rig, rooms: list[str], delay: float = 0) -> str:
+    """The findings about a Matrix account whose rooms are all encrypted."""
+
+    def respond(request: web.Request) -> web.Response:
+        if "m.room.encryption" in request.path:
+            time.sleep(delay)
+            return web.Response.of({"algorithm": "m.megolm.v1.aes-sha2"})
+        return web.Response.of({"user_id": "@bot:hs"} if "whoami" in request.path else {"joined_rooms": rooms})
+
+    account = {"homeserver": rig.own(web.Server(respond)).url, "access_token": "token-for-tests"}
+    rig.config["channels"]["work"] = {"type": "matrix", "agent": "coder", "allow": ["@alice:hs"], **account}
+    return findings(rig, "channel")
+
+
+@timeout("A check of `doctor`'s", "broken: gave no answer within 15s", margin=2)
+def slow_check(rig: Rig, seconds: float) -> str:
+    rig.coder["command"] = ["sh", "-c", f'sleep {seconds}; exec "$@"', "sh", *rig.coder["command"]]
+    found = findings(rig, "agent")
+    return whole_if(found.startswith("ok") and "broken" not in found, found)
+
+
+@timeout("An AG-UI agent's answer to `doctor`", "broken: is out of reach")
+def slow_agui(rig: Rig, seconds: float) -> str:
+    rig.config["agents"]["coder"] = {"type": "ag-ui", "url": rig.own(Canned.of({}, delay=seconds)).url}
+    found = findings(rig, "agent")
+    return whole_if("ok: answers at its url" in found, found)
+
+
+@timeout("The answer of whatever holds a port", "broken: .* in use by another program")
+def slow_holder(rig: Rig, seconds: float) -> str:
+    rig.config["admin"]["listen"] = rig.own(Canned.of({"status": "ok"}, delay=seconds)).url.removeprefix("http://")
+    found = findings(rig, "listener")
+    return whole_if("held by a running bridge" in found, found)
+
+
+@trial("`doctor`'s check of a SQLite store's pages", "too large to check whole", margin=1)
+def pages(rig: Rig, seconds: float) -> str:
+    with large_store(rig):
+        shown = held_up(rig, "doctor", seconds).communicate()[0].decode()
+    return whole_if("it is damaged" in shown, shown)
+
+
+@timeout("Its search for encrypted Matrix rooms", "could not tell whether 1 of its 1 rooms")
+def slow_survey(rig: Rig, seconds: float) -> str:
+    found = survey(rig, ["!sealed:hs"], seconds)
+    return whole_if(f"{UNREADABLE}!sealed:hs" in found, found)
+
+
+@trial("Encrypted rooms that it names", "(!room.:hs, ){5}and 1 more")
+def rooms_named(rig: Rig, count: int) -> str:
+    rooms = [f"!room{number}:hs" for number in range(count)]
+    found = survey(rig, rooms)
+    return whole_if(all(room in found for room in rooms), found)
+
+
+@trial("One of its findings", "r:h…\n")
+def finding(rig: Rig, size: int) -> str:
+    room = "!" + ":hs".rjust(size - len(UNREADABLE) - 1, "r")
+    found = survey(rig, [room])
+    return whole_if(f"{UNREADABLE}{room}\n" in found, found)
