@@ -17,17 +17,22 @@ bool waitsFor(const sessions::Interaction& row, const Visit& visit, const sessio
          !contains(sessions::countedApprovers(row, visit.termsOf(row)), person.id);
 }
 
-/// The oldest, and one more than is listed if there are more.
-Task<Result<std::vector<sessions::Interaction>>> waitingFor(Visit& visit, const sessions::Person& person) {
-  std::vector<sessions::Interaction> waiting;
+struct WaitingCards {
+  std::vector<sessions::Interaction> rows;  // The oldest, and one more than is listed if there are more.
+  bool searchedAll = false;
+};
+
+Task<Result<WaitingCards>> waitingFor(Visit& visit, const sessions::Person& person) {
+  WaitingCards waiting;
   sessions::query::Interactions query{.status = sessions::Status::pending, .page = {.limit = kPendingPage}};
-  for (int pages = 0; pages < kMostPendingPages && waiting.size() <= kMostPendingListed; ++pages) {
+  for (int pages = 0; pages < kMostPendingPages && waiting.rows.size() <= kMostPendingListed; ++pages) {
     const auto rows = co_await visit.services.store.read(query);
     if (!rows) co_return fail(rows.error());
     for (const auto& row : rows->interactions) {
-      if (waiting.size() <= kMostPendingListed && waitsFor(row, visit, person)) waiting.push_back(row);
+      if (waiting.rows.size() <= kMostPendingListed && waitsFor(row, visit, person)) waiting.rows.push_back(row);
     }
-    if (rows->interactions.size() < kPendingPage) break;
+    waiting.searchedAll = rows->interactions.size() < kPendingPage;
+    if (waiting.searchedAll) break;
     query.page.after = rows->interactions.back().id.text;
   }
   co_return waiting;
@@ -43,8 +48,8 @@ Task<Handling> pendingCommand(Visit& visit, std::string /*argument*/) {
 
   // Where the answer cannot be private, it says nothing of what was asked in another room.
   const bool privately = visit.inbound.direct || visit.desk.abilities.whispers;
-  sessions::Words words(waiting->empty() ? "Nothing is waiting for you." : "Waiting for you:");
-  for (const auto& row : *waiting | std::views::take(kMostPendingListed)) {
+  sessions::Words words(waiting->rows.empty() ? "Nothing is waiting for you." : "Waiting for you:");
+  for (const auto& row : waiting->rows | std::views::take(kMostPendingListed)) {
     const sessions::query::Subject card{row.id.text};
     const auto posted = co_await visit.services.store.read(card);
     if (!posted) co_return fail(posted.error());
@@ -54,7 +59,11 @@ Task<Handling> pendingCommand(Visit& visit, std::string /*argument*/) {
                                           visit.services.executor.now() - row.createdAt))));
     if (!posted->parts.empty()) words.link("Open the card", visit.desk.link(row.place, posted->parts.back().message));
   }
-  if (waiting->size() > kMostPendingListed) words.say("\nThere are more; these are the oldest.");
+  if (waiting->rows.size() > kMostPendingListed) {
+    words.say("\nThere are more; these are the oldest.");
+  } else if (!waiting->searchedAll) {
+    words.say("\nToo many cards are waiting to search them all, so there may be more.");
+  }
   if (person.groupsUnknown) words.say("\nYour groups could not be looked up, so there may be more.");
   co_return co_await visit.whisper(std::move(words));
 }
