@@ -75,6 +75,19 @@ class OutboxTest : public testing::Test {
     return executor.run(store.read(sessions::query::Subject{std::move(owner)})).value().outputs.at(0).progress;
   }
 
+  void spendTries(std::string owner, int tries) {
+    sessions::Changes changes;
+    changes.progressed = executor.run(store.read(sessions::query::Subject{std::move(owner)})).value().outputs;
+    changes.progressed.at(0).progress.attempts = tries;
+    commit(changes);
+  }
+
+  std::vector<Duration> pauses() const {
+    std::vector<Duration> gaps;
+    for (std::size_t at = 1; at < chat.attempts.size(); ++at) gaps.push_back(chat.attempts[at] - chat.attempts[at - 1]);
+    return gaps;
+  }
+
   test::FakeExecutor executor;
   test::FaultyStore store{executor};
   test::FakeChannel chat{executor};
@@ -136,9 +149,36 @@ TEST_F(OutboxTest, BacksOffUpToAMinute) {
   faults.assign(9, {.status = Ends::retry});
   notice("hello");
   executor.advance(1h);
-  std::vector<Duration> gaps;
-  for (std::size_t at = 1; at < chat.attempts.size(); ++at) gaps.push_back(chat.attempts[at] - chat.attempts[at - 1]);
-  EXPECT_THAT(gaps, ElementsAre(500ms, 1s, 2s, 4s, 8s, 16s, 32s, 1min, 1min));
+  EXPECT_THAT(pauses(), ElementsAre(500ms, 1s, 2s, 4s, 8s, 16s, 32s, 1min, 1min));
+  EXPECT_THAT(chat.texts(), ElementsAre("hello"));
+}
+
+TEST_F(OutboxTest, RetryAfterIsHeededUpToAnHour) {
+  faults = {{.status = Ends::retry, .retryAfter = 1h - 1ms}, {.status = Ends::retry, .retryAfter = 1h + 1ms}};
+  notice("hello");
+  executor.advance(3h);
+  EXPECT_THAT(pauses(), ElementsAre(1h - 1ms, 1h));
+}
+
+TEST_F(OutboxTest, AMessageGets1500Tries) {
+  faults = {{.status = Ends::retry}};
+  notice("hello");
+  spendTries("hello", 1498);
+  faults.assign(9, {.status = Ends::retry, .retryAfter = 1min});
+  executor.advance(1min);
+  EXPECT_EQ(progressOf("hello").attempts, 1499);
+  executor.advance(1h);
+  EXPECT_TRUE(progressOf("hello").dead);
+  EXPECT_EQ(faults.size(), 9U - 2U);
+}
+
+TEST_F(OutboxTest, ABlockedChannelIsTriedEverySecondAndThenEveryHalfMinute) {
+  faults.assign(13, {.status = Ends::blocked});
+  notice("hello");
+  spendTries("hello", 1499);
+  executor.advance(1h);
+  EXPECT_THAT(pauses(),
+              ElementsAre(1s, 1s, 1s, 1500ms, 2250ms, 3375ms, 5062ms, 7593ms, 11390ms, 17085ms, 25627ms, 30s, 30s));
   EXPECT_THAT(chat.texts(), ElementsAre("hello"));
 }
 
@@ -214,16 +254,19 @@ TEST_F(OutboxTest, NothingLeavesUntilItIsMarkedInFlight) {
   EXPECT_THAT(chat.texts(), ElementsAre("hello"));
 }
 
-TEST_F(OutboxTest, AReceiptOutlastsAnOutageOfTheStore) {
+TEST_F(OutboxTest, AReceiptOutlastsAnOutageOfTheStoreFor60Tries) {
   chat.receiptDelay = 1s;
-  notice("hello");
-  chat.shown.at(0).key.clear();  // As on a platform where a copy cannot be looked for.
-  store.failing = true;
-  executor.advance(10s);
-  store.failing = false;
-  executor.advance(10s);
-  EXPECT_THAT(chat.texts(), ElementsAre("hello"));
-  EXPECT_TRUE(progressOf("hello").postedAt);
+  for (const int failures : {59, 60}) {
+    const std::string text = std::to_string(failures);
+    notice(text);
+    chat.shown.back().key.clear();  // As on a platform where a copy cannot be looked for.
+    store.failing = true;
+    executor.advance(failures * 1s);
+    store.failing = false;
+    executor.advance(10s);
+    EXPECT_TRUE(progressOf(text).postedAt);
+  }
+  EXPECT_THAT(chat.texts(), ElementsAre("59", "60", "60"));
 }
 
 TEST_F(OutboxTest, ALongCardGoesInPartsWithTheButtonsLastAndSettlesInOneEdit) {

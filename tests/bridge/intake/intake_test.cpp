@@ -7,6 +7,22 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using Act = channels::Inbound::Kind;
 
+TEST_F(Chatting, Reads256ConversationsAtOnce) {
+  std::vector<channels::Inbound> messages;
+  messages.reserve(257);
+  while (messages.size() < 257) {
+    here.room = chat.nextId();
+    messages.push_back(written("alice", "@bot !whoami"));
+  }
+  const auto waiting = [&] { return read(sessions::query::InboxHeads{}).inbox.size(); };
+  store.delay = 1s;
+  ASSERT_TRUE(executor.run(intake->inbox("work").accept(messages, {})));
+  executor.advance(1s);
+  EXPECT_EQ(waiting(), 1U);
+  executor.advance(1s);
+  EXPECT_EQ(waiting(), 0U);
+}
+
 TEST_F(Chatting, InAThreadOnlyItsStarterNeedsNoMention) {
   startThread();
   say("bob", "looks fine");

@@ -79,6 +79,18 @@ TEST_F(Runners, StreamedTextIsCommittedOnceASecond) {
   EXPECT_THAT(chat.texts(), ElementsAre(std::string(250, 'x')));
 }
 
+TEST_F(Runners, AtMost4096AgentEventsWaitForASession) {
+  begin();
+  const auto burst = [&](int events) {
+    for (int event = 0; event < events; ++event) agent->emit(sessions::agent::ToolEnded{"call"});
+    executor.settle();
+  };
+  burst(4096);
+  EXPECT_THAT(agent->heard, ElementsAre("prompt go"));
+  burst(4097);
+  EXPECT_THAT(agent->heard, ElementsAre("prompt go", "cancel undeliverable"));
+}
+
 TEST_F(Runners, AnUndeliverableCardInterruptsItsTurn) {
   const auto session = begin();
   chat.faults["room"].assign(4, {.status = channels::Sent::Status::refused});

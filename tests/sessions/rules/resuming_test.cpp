@@ -99,6 +99,19 @@ TEST_F(Rules, AnAnswerThatCrossedWithAnEvictionIsOwedAgain) {
   EXPECT_THAT(effects(), ElementsAre("allow b"));
 }
 
+TEST_F(Rules, AnAgentThatDiesBeforeEachAnswerIsReloadedThreeTimes) {
+  park();
+  approve();
+  for (int reloads = 0; reloads < 3; ++reloads) {
+    hear(agent::Lost{"crashed", {"a"}});
+    ready();
+    ask("a", "make");
+    EXPECT_THAT(effects(), ElementsAre("allow a"));
+  }
+  hear(agent::Lost{"crashed", {"a"}});
+  EXPECT_THAT(turns(), ElementsAre("agent_exit"));
+}
+
 TEST_F(Rules, AnApprovalDuringAShutdownWaitsForTheNextStart) {
   park();
   draining = true;
