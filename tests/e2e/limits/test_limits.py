@@ -1,19 +1,22 @@
-"""Runs each side of each trial on a bridge of its own. The timeouts pass in the background, while the rest run."""
+"""Runs each side of each trial on a bridge of its own. Timeouts overlap, and sizes are tried one at a time."""
 
 import re
 import resource
 import tempfile
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 import pytest
 
-from limits.rig import OPEN_FILES, Rig
+from limits.rig import Rig
 from limits.table import rows
 from limits.trial import WHOLE, trials
 
 TIME_CAP_SECONDS = 60  # Besides the time that a trial waits on purpose.
+LONG_SECONDS = 10
+LONG_AT_ONCE = 32
+SHORT_AT_ONCE = 8
 ROWS = {row.name: row for row in rows()}
 TRIALS = sorted(trials(), key=lambda trial: trial.waits and ROWS[trial.row].figure)
 
@@ -33,23 +36,34 @@ def start(pool, trial):
     return [pool.submit(attempt, trial, amount) for amount in trial.amounts(ROWS[trial.row])]
 
 
+def is_long(trial):
+    return trial.waits and ROWS[trial.row].figure >= LONG_SECONDS
+
+
 @pytest.fixture(scope="module")
-def waiting(request):
-    """Starts the selected timeouts, the longest first."""
+def sides_of(request):
+    """Long timeouts start at once. Short ones have narrow margins, so they start when the sizes are done."""
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (OPEN_FILES, most_files))
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     selected = [item.callspec.params["trial"] for item in request.session.items if item.module is request.module]
-    pool = ThreadPoolExecutor(16)
-    yield {trial: start(pool, trial) for trial in reversed(selected) if trial.waits}
-    pool.shutdown(cancel_futures=True)
+    background, foreground = ThreadPoolExecutor(LONG_AT_ONCE), ThreadPoolExecutor(SHORT_AT_ONCE)
+    started = {trial: start(background, trial) for trial in reversed(selected) if is_long(trial)}
+
+    def sides(trial):
+        if trial not in started:
+            together = [each for each in selected if each.waits and each not in started] if trial.waits else [trial]
+            started.update({each: start(foreground, each) for each in together})
+        wait(started[trial])
+        return [side.result() for side in started[trial]]
+
+    yield sides
+    for pool in (foreground, background):
+        pool.shutdown(cancel_futures=True)
 
 
 @pytest.mark.parametrize("trial", TRIALS, ids=lambda trial: trial.name + ("-timeout" if trial.waits else ""))
-def test_limit(trial, waiting):
-    with ThreadPoolExecutor(2) as pool:
-        (within, past), peaks, seconds = zip(
-            *(side.result() for side in waiting.get(trial) or start(pool, trial)), strict=True
-        )
+def test_limit(trial, sides_of):
+    (within, past), peaks, seconds = zip(*sides_of(trial), strict=True)
     print(f"{trial.row}: {max(peaks):.0f} MiB, {max(seconds):.1f} s")
     inner, outer = trial.amounts(ROWS[trial.row])
     assert within == WHOLE, f"{inner} did not work whole"

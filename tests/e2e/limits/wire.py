@@ -61,6 +61,14 @@ class Client:
         except ConnectionError:
             return "closed"
 
+    def rest(self) -> bytes:
+        """All that arrives until the connection ends."""
+        received = bytearray()
+        with contextlib.suppress(ConnectionError):
+            while piece := self.socket.recv(2**20):
+                received += piece
+        return bytes(received)
+
     def close(self) -> None:
         self.socket.close()
 

@@ -1,6 +1,7 @@
 """Answers to cards, and the forms and links that an agent asks for."""
 
 import json
+import sqlite3
 import threading
 
 from harness.agent import Step, command, link, question, request, together
@@ -84,6 +85,20 @@ def pending(rig: Rig, count: int) -> str:
     return whole_if(told.count("make") == count and "more" not in told, told)
 
 
+@trial("Waiting cards that `!pending` searches", "^Nothing is waiting.*may be more")
+def pending_searched(rig: Rig, count: int) -> str:
+    """The older cards are another channel's, and are copied straight into the store."""
+    thread = rig.play(command("make"))
+    store = rig.own(sqlite3.connect(rig.bridge.store_file))
+    store.row_factory = sqlite3.Row
+    card = dict(store.execute("SELECT * FROM interactions").fetchone(), session="another", channel="aside")
+    copies = ({**card, "seq": -number, "id": f"int_{number}"} for number in range(1, count))
+    with store:
+        store.executemany(f"INSERT INTO interactions VALUES ({', '.join(f':{column}' for column in card)})", copies)
+    told = rig.answer(thread, "!pending")
+    return whole_if("make" in told, told)
+
+
 @trial("Words searched for the command behind a wrapper", "^pending$")
 def wrapper(rig: Rig, words: int) -> str:
     rig.coder["rules"] = [{"command": "rm *", "then": "deny"}]
@@ -157,5 +172,12 @@ def button_label(rig: Rig, size: int) -> str:
 @trial("A link to open", "cancel")
 def long_link(rig: Rig, size: int) -> str:
     url = "https://docs.example/".ljust(size, "p")
+    thread = rig.play(link("Sign in", url))
+    return WHOLE if url in thread.text() else json.dumps(rig.agent.notes("reply"))
+
+
+@trial("A link's host", "cancel")
+def long_host(rig: Rig, size: int) -> str:
+    url = f"https://{('h' * 50 + '.') * 4}{'.example'.rjust(size - 204, 'h')}/"
     thread = rig.play(link("Sign in", url))
     return WHOLE if url in thread.text() else json.dumps(rig.agent.notes("reply"))

@@ -1,6 +1,7 @@
 """What anyone who can reach a port can push at."""
 
 import json
+import sqlite3
 import ssl
 import time
 
@@ -9,10 +10,12 @@ from harness.bridge import ADMIN_TOKEN
 from harness.tls import Certificate
 from harness.webhook import Adapter, now
 from limits.rig import Rig
-from limits.trial import WHOLE, area
-from limits.wire import Client, head, verdict
+from limits.trial import WHOLE, area, pinned, whole_if
+from limits.wire import Client, compact, head, verdict
 
 trial, timeout = area("Listeners")
+
+pinned("Listeners: Handling a request", "SlowHandler.HasAnHour")
 
 BEARER = f"Bearer {ADMIN_TOKEN}"
 HEALTH = head("GET /healthz HTTP/1.1", Host="localhost")
@@ -81,6 +84,27 @@ def long_polls(rig: Rig, count: int) -> str:
     return oldest.finish(b"")
 
 
+@trial("Requests being handled, if none is a `GET`", "^503.*too many requests at once")
+def changes(rig: Rig, count: int) -> str:
+    """A lock on the store holds them, for the second that the bridge waits for it."""
+    web_chat.install(rig.bridge)
+    body = compact({"text": "!whoami", "key": "the same"})
+    fields = {"Authorization": BEARER, "Content_Type": "application/json", "Content_Length": len(body)}
+    request = head(f"POST /v1{web_chat.MESSAGES} HTTP/1.1", Host="localhost", **fields) + body
+    earlier = [connect(rig, request[:-1]) for _ in range(count - 1)]
+    rig.catch_up()
+    store = rig.own(sqlite3.connect(rig.bridge.store_file))
+    store.execute("BEGIN IMMEDIATE")
+    for each in earlier:
+        each.socket.sendall(request[-1:])
+    rig.catch_up()
+    last = connect(rig, request)
+    rig.catch_up()
+    store.rollback()
+    assert {each.finish(b"") for each in earlier} == {WHOLE}
+    return last.finish(b"")
+
+
 @trial("Bodies arriving or being handled at once", "^503", peak=160)
 def bodies(rig: Rig, total: int) -> str:
     part = 1_000_000
@@ -138,6 +162,33 @@ def slow_body(rig: Rig, seconds: float) -> str:
     client.socket.sendall(b" ")
     time.sleep(seconds / 2)
     return client.finish(credentials(99))
+
+
+@timeout("Writing a response", "^closed")
+def slow_reader(rig: Rig, seconds: float) -> str:
+    """Asks for more than the kernel will buffer."""
+    document = rig.api.call("GET", "/openapi.json").body
+    count = (16 << 20) // len(document)
+    line = "GET /v1/openapi.json HTTP/1.1"
+    client = connect(rig, head(line, Host="localhost") * count + head(line, Host="localhost", Connection="close"))
+    rig.catch_up()
+    time.sleep(seconds)
+    return whole_if(client.rest().count(document) == count + 1, "closed")
+
+
+@timeout("Lingering before a close", "^closed")
+def lingering(rig: Rig, seconds: float) -> str:
+    """The rest of a refused body is read and dropped. Once the socket is closed, a write draws a reset."""
+    client = connect(rig)
+    assert client.finish(sign_in(Content_Length=2**30)).startswith("413")
+    time.sleep(seconds)
+    try:
+        for _ in range(3):
+            client.socket.sendall(b" ")
+            time.sleep(0.02)
+    except ConnectionError:
+        return "closed"
+    return WHOLE
 
 
 @timeout("Idling", "^closed")

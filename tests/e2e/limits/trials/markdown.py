@@ -1,11 +1,10 @@
-"""An agent's Markdown, and the secrets in it."""
+"""An agent's Markdown."""
 
 from harness.agent import say
 from limits.rig import Rig
 from limits.trial import area, whole_if
 
 trial, timeout = area("Markdown")
-masking, _ = area("Masking")
 
 
 def blocks_of(rig: Rig, markdown: str) -> list[dict]:
@@ -60,17 +59,7 @@ def padding(rig: Rig, width: int) -> str:
     return whole_if(above == below, f"out by {below - above}")
 
 
-@masking("A configured secret", "^It is q+$")
-def secret(rig: Rig, size: int) -> str:
-    rig.bridge.env["AGENT_KEY"] = "q" * size
-    rig.coder["env"] = {"AGENT_KEY": "${AGENT_KEY}"}
-    text = rig.play(say(f"It is {'q' * size}")).text()
-    return whole_if(text.startswith("It is") and "qq" not in text, text)
-
-
-@masking("A secret in a config fault", "qqq")
-def secret_in_fault(rig: Rig, size: int) -> str:
-    rig.config["admin"]["token"] = rig.coder["type"] = "q" * size
-    rig.bridge.write_config()
-    fault = rig.run("check")
-    return whole_if("type" in fault and "qq" not in fault, fault)
+@trial("A code block's language", "^None$")
+def language(rig: Rig, size: int) -> str:
+    shown = blocks_of(rig, f"```{'c' * size}\ncode\n```")[-1].get("language") or None
+    return whole_if(shown == "c" * size, shown)

@@ -3,14 +3,23 @@
 import threading
 import time
 
-from harness.agent import command, edit, say, use_tool
+from harness.agent import command, edit, plan, say, update, use_tool, work
 from harness.faults import fail_with, hold_receipt
 from harness.wait import until
 from harness.webhook import ALICE, MAX_TEXT_BYTES
 from limits.rig import Rig
-from limits.trial import area, whole_if
+from limits.trial import area, pinned, whole_if
 
 trial, timeout = area("Sending")
+
+pinned("Sending: Tries at one message", "OutboxTest.AMessageGets1500Tries")
+pinned("Sending: The pause between tries", "OutboxTest.BacksOffUpToAMinute")
+pinned(
+    "Sending: The pause with a rejected credential",
+    "OutboxTest.ABlockedChannelIsTriedEverySecondAndThenEveryHalfMinute",
+)
+pinned("Sending: Tries at storing a sent message's receipt", "OutboxTest.AReceiptOutlastsAnOutageOfTheStoreFor60Tries")
+pinned("Sending: A platform's `Retry-After` or `retry_after`", "OutboxTest.RetryAfterIsHeededUpToAnHour")
 
 
 @trial("Conversations being posted to at once", "^64 at once")
@@ -21,7 +30,8 @@ def conversations(rig: Rig, count: int) -> str:
         assert (
             rig.api.call("POST", "/approvals", {"channel": "chat", "to": f"r{number}", "title": "Held"}).status == 201
         )
-    time.sleep(2)
+    until(lambda: len(rig.chat.messages) >= count - 1, "the first cards")
+    time.sleep(1)
     at_once = len(rig.chat.messages)
     release.set()
     until(lambda: len(rig.chat.messages) == count, "every card")
@@ -44,6 +54,16 @@ def changes(rig: Rig, count: int) -> str:
     return whole_if("\n keep" in shown, "replaced" if "\n-keep" in shown else shown)
 
 
+@trial("Text compared in that search", "^replaced", margin=2**20)
+def compared(rig: Rig, size: int) -> str:
+    """The one old line is compared with each new one, up to its copy."""
+    comparisons = 800
+    kept = "keep".ljust(size // comparisons, ".") + "\n"
+    rig.play(edit("a.txt", kept, "new\n" * (comparisons - 1) + kept + "new\n"))
+    shown = rig.api.row("a.txt")["request"]["diff"]
+    return whole_if("\n keep" in shown, "replaced" if "\n-keep" in shown else shown)
+
+
 @trial("Approvers mentioned on a card", "^20 mentioned")
 def approvers(rig: Rig, count: int) -> str:
     rig.channel["approvals"] = {"approvers": [f"person{number}" for number in range(count)]}
@@ -55,6 +75,16 @@ def approvers(rig: Rig, count: int) -> str:
 def caption(rig: Rig, size: int) -> str:
     line = rig.begin(use_tool("Q" * size, gate="never")).shows("Working").text
     return whole_if("Q" * size in line, line)
+
+
+@trial("Running calls followed for that line", "^Working.*Last step")
+def running_calls(rig: Rig, count: int) -> str:
+    """All but the oldest end, which leaves the line to name that one."""
+    names = ["The oldest", *(f"Call {number}" for number in range(1, count))]
+    begun = [update(sessionUpdate="tool_call", toolCallId=name, title=name, status="in_progress") for name in names]
+    ended = [update(sessionUpdate="tool_call_update", toolCallId=name, status="completed") for name in names[1:]]
+    line = rig.begin(*begun, *ended, plan(("Last step", "in_progress")), work()).shows("Last step").text
+    return whole_if("The oldest" in line, line)
 
 
 @trial("Tries at a message that the platform refuses", "^1 dead")

@@ -4,9 +4,17 @@ from harness.agent import command, say, together, work
 from harness.slack import ALICE, MENTION
 from harness.wait import until
 from limits.rig import PATIENCE, Rig
-from limits.trial import WHOLE, area, whole_if
+from limits.trial import WHOLE, area, pinned, whole_if
 
 trial, timeout = area("Sessions")
+
+pinned("Sessions: A turn's working time", "Rules.ADeadlineCountsOnlyWorkingTime")
+pinned("Sessions: Agent events waiting for a session", "Runners.AtMost4096AgentEventsWaitForASession")
+pinned(
+    "Sessions: Reloads in a turn whose agent dies before taking an answer",
+    "Rules.AnAgentThatDiesBeforeEachAnswerIsReloadedThreeTimes",
+)
+pinned("Sessions: Conversations being read at once", "Chatting.Reads256ConversationsAtOnce")
 
 
 def prompt_after(rig: Rig, *earlier: str) -> str:
@@ -24,9 +32,10 @@ def open_turns(rig: Rig, count: int) -> str:
     for number in range(1, count):
         thread.say(f"Message {number}")
     rig.drain()
+    told = [post.text for post in thread.posts() + thread.whispers()]
     rig.agent.open("go")
     rig.turn(len(rig.api.turns()))
-    return whole_if(len(rig.agent.prompts()) == count, thread.shows(".").text)
+    return whole_if(len(rig.agent.prompts()) == count, told)
 
 
 @trial("Turns for a goal", "paused")
@@ -107,3 +116,13 @@ def earlier_message(rig: Rig, size: int) -> str:
 def earlier_messages(rig: Rig, size: int) -> str:
     prompt = prompt_after(rig, "The oldest", *["Later".ljust(size // 8, ".")] * 8)
     return whole_if("The oldest" in prompt, f"{prompt.count('Later')} later ones")
+
+
+@trial("A message quoted in the notice that it was dropped", "m…")
+def dropped(rig: Rig, size: int) -> str:
+    thread = rig.begin(work())
+    rig.agent.notes("working")
+    thread.say("m" * size)
+    thread.say("!stop")
+    notice = thread.shows("never reached").text
+    return whole_if("m" * size in notice, notice)
