@@ -26,8 +26,7 @@ Mail mailOf(sessions::event::Any event, const sessions::InboxEntry* handled) {
 /// During a rolling deploy, another node may have a channel or an agent that this one has yet to hear of.
 bool isStranger(const Surroundings& ours, const sessions::Session& session) {
   if (ours.self.id.empty() || session.node == ours.self.node) return false;
-  return !ours.roster.channels.contains(session.channel) ||
-         (!session.agent.empty() && !ours.roster.agents.contains(session.agent));
+  return !ours.roster.hasChannel(session.channel) || (!session.agent.empty() && !ours.roster.agent(session.agent));
 }
 
 std::string cutMetadata(const std::string& metadata) {
@@ -123,7 +122,7 @@ Task<Result<>> Bridge::recover() {
   }
   for (const auto& session : busy->sessions) {
     const bool theirs = std::ranges::count(cluster->members, session.node, &sessions::Member::node) > 0 ||
-                        !surroundings_.roster.channels.contains(session.channel);
+                        !surroundings_.roster.hasChannel(session.channel);
     if (session.node == surroundings_.self.node || !theirs) ours.insert(session.id);
   }
   const sessions::event::Recover recover;
@@ -178,8 +177,8 @@ Task<> Bridge::review() {
       const auto owner = co_await surroundings_.store.read(query);
       if (!owner || owner->sessions.empty()) continue;
       const auto terms = surroundings_.roster.terms(row.channel, owner->sessions.front().agent);
-      const bool configured = !terms.channel.allow.empty();
-      if (configured && sessions::whyHopeless(row, terms)) co_await submit(row.session, wake);
+      if (surroundings_.roster.hasChannel(row.channel) && sessions::whyHopeless(row, terms))
+        co_await submit(row.session, wake);
     }
     pending.page.after = rows->interactions.back().id.text;
   }

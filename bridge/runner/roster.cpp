@@ -7,6 +7,8 @@ std::shared_ptr<agents::Agent> Roster::agent(const std::string& name) const {
   return found == agents.end() ? nullptr : found->second.agent;
 }
 
+bool Roster::hasChannel(const std::string& name) const { return !terms(name, {}).channel.allow.empty(); }
+
 sessions::Terms Roster::terms(const std::string& channel, const std::string& agent) const {
   static const sessions::ChannelTerms kNoChannel;
   static const sessions::AgentTerms kNoAgent;

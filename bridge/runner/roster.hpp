@@ -21,6 +21,8 @@ struct Roster {
   /// Null if it is no longer configured.
   std::shared_ptr<agents::Agent> agent(const std::string& name) const;
 
+  bool hasChannel(const std::string& name) const;
+
   /// A channel that is no longer configured allows nobody.
   sessions::Terms terms(const std::string& channel, const std::string& agent) const;
 

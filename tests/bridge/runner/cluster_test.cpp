@@ -172,7 +172,7 @@ TEST_F(TwoNodes, AnEntryThatAnotherNodeHandledFailsAlone) {
 }
 
 TEST_F(TwoNodes, ANodeThatLacksTheChannelLeavesItsQueueToThoseThatHaveIt) {
-  b.roster.channels.clear();
+  b.roster.channels["work"] = {};  // As a reload leaves it.
   a.agent->emit(sessions::agent::Finished{});
   a.bridge.startNothing();
   ASSERT_TRUE(via(a, message("next")).value());
@@ -182,7 +182,7 @@ TEST_F(TwoNodes, ANodeThatLacksTheChannelLeavesItsQueueToThoseThatHaveIt) {
 }
 
 TEST_F(TwoNodes, ANodeThatLacksTheChannelTakesItsTicksOnlyIfNoOtherDoes) {
-  b.roster.channels.clear();
+  b.roster.channels["work"] = {};  // As a reload leaves it.
   const sessions::Loop loop{.creator = "alice", .prompt = "tick", .schedule = {.every = 1min}};
   ASSERT_TRUE(via(a, sessions::event::SetLoop{loop}).value());
   const auto state = [&] { return read(sessions::query::LiveState{session}).loops.at(0).state; };
