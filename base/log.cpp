@@ -15,9 +15,6 @@
 namespace turnpike::log {
 namespace {
 
-/// A secret that a reload replaced stays hidden, since an agent or a call that began earlier may still hold it.
-constexpr std::size_t kMaxFormerSecrets = 1000;
-
 constexpr std::size_t kMaxLogFields = 16;
 
 struct LogState {
@@ -27,7 +24,6 @@ struct LogState {
 
   std::mutex mutex;  // For the rest: a store's threads log too.
   Format format = Format::text;
-  std::vector<std::string> secrets;  // The newest first.
   Masker masker;
 };
 
@@ -71,15 +67,8 @@ void setFormat(Format format) {
 }
 
 void hideSecrets(std::vector<std::string> secrets) {
-  LogState& state = logState();
-  const std::scoped_lock lock(state.mutex);
-  const std::set<std::string> current(secrets.begin(), secrets.end());
-  const std::size_t most = secrets.size() + kMaxFormerSecrets;
-  for (std::string& former : state.secrets) {
-    if (secrets.size() < most && !current.contains(former)) secrets.push_back(std::move(former));
-  }
-  state.secrets = secrets;
-  state.masker = Masker(std::move(secrets));
+  const std::scoped_lock lock(logState().mutex);
+  logState().masker = Masker(std::move(secrets));
 }
 
 bool enabled(Level level) { return logState().logger.should_log(spdlogLevel(level)); }

@@ -12,6 +12,7 @@ namespace {
 
 constexpr Duration kStopStep = 1300ms;
 constexpr Duration kAgentsStop = 4s;
+constexpr std::size_t kMaxFormerSecrets = 1000;
 
 Result<> addAdminToken(Settings& settings) {
   if (!settings.admin) return {};
@@ -26,6 +27,15 @@ template <class Value>
 void keepUntilRestart(std::string_view key, Value& wanted, const Value& running) {
   if (wanted != running) log::warn("the change to {} takes effect only after a restart", key);
   wanted = running;
+}
+
+/// An agent that is still running, or a stored row, may hold a secret that the file no longer does. The newest come
+/// first.
+void keepFormerSecrets(std::vector<std::string>& secrets, const std::vector<std::string>& former) {
+  const std::size_t most = secrets.size() + kMaxFormerSecrets;
+  for (const std::string& secret : former) {
+    if (secrets.size() < most && !contains(secrets, secret)) secrets.push_back(secret);
+  }
 }
 
 Task<> leaveCluster(sessions::Leases& leases, Promise<bool> done) {
@@ -113,10 +123,7 @@ Result<> Service::reload(Settings settings) {
   if (settings.adminTls.key.empty() != settings_.adminTls.key.empty()) {
     keepUntilRestart("admin.tls", settings.adminTls, settings_.adminTls);
   }
-  // An agent that is still running, or a stored row, may hold a secret that the file no longer does.
-  for (const std::string& secret : settings_.secrets) {
-    if (!contains(settings.secrets, secret)) settings.secrets.push_back(secret);
-  }
+  keepFormerSecrets(settings.secrets, settings_.secrets);
 
   install(std::move(settings), *std::move(parts));
   listeners_->reload(settings_);
