@@ -1,0 +1,224 @@
+"""Slack's messages, modals, history and socket."""
+
+import json
+import math
+import time
+
+from harness import block_kit, web
+from harness.agent import question, say
+from harness.chat import Post
+from harness.faults import Fault, lose_receipt
+from harness.slack import ALICE, BOB, MENTION, Slack, Thread, envelope
+from harness.slack_socket import PONG, Link
+from harness.wait import until
+from limits.platforms import SLACK_BOT, SPLIT, drafts, first_call, hung_up, messages, tries
+from limits.rig import PATIENCE, Rig
+from limits.trial import area, pinned, whole_if
+from limits.wire import Canned, late
+
+trial, timeout = area("Slack")
+
+pinned("Slack: Blocks in a modal", "SlackBounds.AModalsBlocksAndSize")
+pinned("Slack: A modal's size", "SlackBounds.AModalsBlocksAndSize")
+pinned("Slack: Looking up user groups, all at once", "SlackGroups.SilentLookupsTimeOutTogether")
+pinned(
+    "Slack: Looking up names and earlier messages for a prompt",
+    "SlackBounds.LookupsForAPromptTakeThreeSecondsAndEachTwo",
+)
+pinned("Slack: Names looked up for a prompt", "SlackBounds.TwentyNamesAreLookedUpForAPrompt")
+pinned("Slack: Names remembered", "SlackBounds.TwoThousandNamesAreRememberedForAnHour")
+pinned("Slack: A name's life", "SlackBounds.TwoThousandNamesAreRememberedForAnHour")
+pinned("Slack: Messages being marked as seen at once", "SlackBounds.ThirtyTwoReactionsAreUnderWayAtOnce")
+pinned(
+    "Slack: Slash commands to answer where the bot is no member",
+    "SlackBounds.AHundredSlashCommandsCanBeAnsweredForAMinute",
+)
+pinned(
+    "Slack: Sockets under a minute old that are replaced at once when Slack asks",
+    "SlackSocket.AYoungConnectionIsReplacedAtOnceWhenSlackAsksButNotWithoutEnd",
+)
+pinned("Slack: Events from the socket being stored at once", "SlackBounds.ASocketStores256EventsAtOnce")
+pinned("Slack: Time read back after an outage", "SlackBounds.ADayIsReadBack")
+
+
+def in_full_pages(slack: Slack) -> None:
+    """Gives every message as a thread's history, in pages as large as the bridge asks for."""
+
+    def page(_: object) -> web.Response:
+        asked = slack.api.called("conversations.replies")[-1].arguments
+        start = int(asked.get("cursor", 0))
+        end = start + int(asked["limit"])
+        cursor = {"next_cursor": str(end) if end < len(slack.api.messages) else ""}
+        return web.Response.of({"ok": True, "messages": slack.api.messages[start:end], "response_metadata": cursor})
+
+    slack.api.inject(page, method="conversations.replies", times=math.inf)
+
+
+def prompt_after(rig: Rig, first: str, *later: str) -> str:
+    """What the agent is told when it is first mentioned in a thread of these messages."""
+    in_full_pages(rig.slack)
+    thread = rig.slack.thread_of(rig.slack.write(first))
+    for text in later:
+        thread.write(text)
+    thread.say(f"{MENTION} why?")
+    return rig.agent.notes("prompt")["text"]
+
+
+def over_socket(rig: Rig, link: type[Link] = Link, opening: Fault | None = None) -> Slack:
+    slack = Slack()
+    slack.api.sockets.RequestHandlerClass = link
+    if opening:
+        slack.api.inject(opening, method="apps.connections.open")
+    rig.channel["socket_mode"] = True
+    return rig.serve(slack)
+
+
+def ask_form(rig: Rig, option: str) -> tuple[Thread, Post]:
+    form = question("Which?", name={"type": "string"}, pick={"type": "string", "enum": [option, "other"]})
+    thread = rig.slack.mention(rig.agent.cue(form))
+    rig.turn()
+    return thread, next(post for post in thread.posts() if "Answer" in post.buttons)
+
+
+@trial("One message", SPLIT)
+def length(rig: Rig, size: int) -> str:
+    return messages(rig, rig.slack.mention, "Q" * (size - 16))
+
+
+@trial("Blocks in a message", SPLIT)
+def blocks(rig: Rig, count: int) -> str:
+    return messages(rig, rig.slack.mention, "Q\n\n" * count)
+
+
+@timeout("Drafts of replies and of the activity line", "^merged", margin=0.7)
+def pace(rig: Rig, seconds: float) -> str:
+    return drafts(rig, rig.slack.mention, seconds)
+
+
+@trial("A button's or an option's label", "^1. é+…$")
+def label(rig: Rig, size: int) -> str:
+    thread, card = ask_form(rig, "é" * size)
+    [menu] = block_kit.nodes(thread.open_modal(card).view["blocks"], "static_select")
+    shown = menu["options"][0]["text"]["text"]
+    return whole_if(shown == "é" * size, shown)
+
+
+@timeout("Opening a modal", "^1 try, then .", margin=0.7)
+def modal(rig: Rig, seconds: float) -> str:
+    thread, card = ask_form(rig, "one")
+    before = thread.posts()
+    rig.slack.api.inject(late(seconds), method="views.open")
+    thread.click(card, "Answer")
+    rig.drain()
+    told = [post.text for post in thread.posts() + thread.whispers() if post not in before]
+    return whole_if(not told, f"{len(rig.slack.api.called('views.open'))} try, then {told}")
+
+
+@timeout("`auth.test`", "time|answer")
+def auth(rig: Rig, seconds: float) -> str:
+    return first_call(rig, Canned.of(SLACK_BOT, delay=seconds), "slack")
+
+
+@timeout("Any other call", "tried again")
+def call(rig: Rig, seconds: float) -> str:
+    api = rig.slack.api
+    api.inject(late(seconds), "Slowly")
+    rig.slack.echoes = False
+    return tries(rig, rig.slack.mention, lambda: len(api.post_times("Slowly") + api.called("conversations.replies")))
+
+
+@trial("Earlier messages of a thread, besides its first", "^49 kept")
+def earlier(rig: Rig, count: int) -> str:
+    kept = prompt_after(rig, "The first", *["Later"] * count).count("Later")
+    return whole_if(kept == count, f"{kept} kept")
+
+
+@trial("Messages of a thread searched for those", "The first.*Later")
+def searched(rig: Rig, count: int) -> str:
+    prompt = prompt_after(rig, "The first", *["Later"] * (count - 2), "The last")
+    return whole_if("The last" in prompt, prompt)
+
+
+@timeout("Opening a socket: its URL, the handshake, the hello", "^4 tries$")
+def opening(rig: Rig, seconds: float) -> str:
+    """Each of the three steps is late once."""
+    delays = {"handshake": seconds, "hello": seconds}
+
+    class Tardy(Link):
+        def setup(self) -> None:
+            super().setup()
+            time.sleep(delays.pop("handshake", 0))
+
+        def send(self, message: dict) -> None:
+            if not hung_up(self.connection):
+                time.sleep(delays.pop("hello", 0))
+            super().send(message)
+
+    api = over_socket(rig, Tardy, late(seconds)).api
+    until(lambda: rig.api.get("/status")["channels"]["work"]["state"] == "ok", "a socket", PATIENCE)
+    assert not delays
+    count = len(api.called("apps.connections.open"))
+    return whole_if(count == 1, f"{count} tries")
+
+
+@timeout("Silence on a socket, which is pinged every 15 s", "^replaced$", margin=2)
+def silence(rig: Rig, seconds: float) -> str:
+    pings = []
+
+    class Mute(Link):
+        def _write(self, *frames: bytes) -> None:
+            if frames[0][0] & 0x0F == PONG:
+                pings.append(time.monotonic())
+            else:
+                super()._write(*frames)
+
+    sockets = over_socket(rig, Mute).api.sockets
+    first = until(sockets.newest, "a socket")
+    time.sleep(seconds)
+    assert round(pings[1] - pings[0]) == 15
+    kept = first.open
+    sockets.deliver("events_api", {})
+    return whole_if(kept and len(sockets.links) == 1, "replaced")
+
+
+@trial("One message on the socket", "^replaced$", peak=100)
+def socket_message(rig: Rig, size: int) -> str:
+    sockets = over_socket(rig).api.sockets
+    payload = json.loads(
+        envelope({"type": "message", "channel": "D0ALICE", "channel_type": "im", "user": ALICE, "ts": "1.1"})
+    )
+    message = {"type": "events_api", "envelope_id": "big", "payload": payload, "padding": ""}
+    until(sockets.newest, "a socket").send({**message, "padding": "x" * (size - len(json.dumps(message)))})
+    until(lambda: "big" in sockets.acks or len(sockets.links) > 1, "an acknowledgement or a new socket")
+    return whole_if("big" in sockets.acks, "replaced")
+
+
+@trial("Messages read back in a conversation", "^missed$")
+def read_back(rig: Rig, count: int) -> str:
+    slack = over_socket(rig)
+    thread = slack.mention("Hello")
+    rig.turn()
+    slack.api.messages.clear()
+    in_full_pages(slack)
+    for _ in range(count - 2):
+        thread.write("Chatter", BOB)
+    thread.write("The last but one")
+    thread.write("The last one")
+    slack.api.sockets.drop()
+    rig.turn(2)
+    if len(rig.api.turns()) == 3:
+        return whole_if("The last one" in rig.agent.notes("prompt", 3)["text"], "garbled")
+    return "missed" if "were missed" in rig.bridge.log else "missed without a warning"
+
+
+@trial("Search for a lost post, from 10 min before its first try", "^2 copies$")
+def lost_post(rig: Rig, calls: int) -> str:
+    api, more = rig.slack.api, {"ok": True, "messages": [], "response_metadata": {"next_cursor": "0"}}
+    rig.slack.echoes = False
+    api.inject(lose_receipt, "Once")
+    api.inject(lambda _: web.Response.of(more), method="conversations.replies", times=calls - 1)
+    thread = rig.slack.mention(rig.agent.cue(say("Once")))
+    rig.turn()
+    oldest = int(api.called("conversations.replies")[0].arguments["oldest"])
+    assert int(float(thread.root)) <= oldest + 600 <= float(thread.posts()[0].id)
+    return whole_if(len(thread.posts()) == 1, f"{len(thread.posts())} copies")

@@ -1,0 +1,63 @@
+"""Telegram's messages and calls."""
+
+import time
+
+from harness import web
+from harness.telegram import Telegram
+from harness.wait import until
+from limits.platforms import SPLIT, drafts, messages, tries
+from limits.rig import Rig
+from limits.trial import area, pinned, whole_if
+from limits.wire import late
+
+trial, timeout = area("Telegram")
+
+pinned("Telegram: Marks of formatting in a message", "TelegramHtml.PastTheLimitOnEntitiesEverythingIsCode")
+pinned("Telegram: Names remembered", "TelegramNames.TenThousandAreRemembered")
+pinned("Telegram: A remembered name", "TelegramNames.AreCutPast32Bytes")
+pinned("Telegram: Presses in groups that wait for an alert", "TelegramBounds.PressesAreHeldAndAnswered256AtOnce")
+pinned("Telegram: An alert", "TelegramPress.WhatIsNoShortWordToThePresserGoesToTheChat")
+pinned("Telegram: Signs of typing and answers to presses at once", "TelegramBounds.PressesAreHeldAndAnswered256AtOnce")
+
+
+@trial("One message", SPLIT)
+def length(rig: Rig, units: int) -> str:
+    return messages(rig, rig.telegram.mention, "😀" * 100 + "Q" * (units - 200 - 32))
+
+
+@trial("Blocks in a message", SPLIT)
+def blocks(rig: Rig, count: int) -> str:
+    return messages(rig, rig.telegram.mention, "Q\n\n" * count)
+
+
+@timeout("Drafts", "^merged", margin=1.5)
+def pace(rig: Rig, seconds: float) -> str:
+    return drafts(rig, rig.telegram.mention, seconds)
+
+
+@timeout("Connecting", "timed out")
+def connecting(rig: Rig, seconds: float) -> str:
+    telegram = Telegram()
+    telegram.api.inject(late(seconds), method="getMe")
+    rig.serve(telegram)
+    until(lambda: telegram.api.called("getUpdates"), "a poll")
+    return whole_if(len(telegram.api.called("getMe")) == 1, rig.bridge.log)
+
+
+@timeout("A poll", "timed out", margin=2)
+def poll(rig: Rig, seconds: float) -> str:
+    def no_news(_: object) -> web.Response:
+        time.sleep(seconds)
+        return web.Response.of({"ok": True, "result": []})
+
+    telegram = Telegram()
+    telegram.api.inject(no_news, '"timeout": 30', "getUpdates")
+    rig.serve(telegram)
+    third = until(lambda: telegram.api.called("getUpdates")[2:], "the poll after the slow one", seconds + 15)[0]
+    return whole_if(third.arguments["timeout"] == 30, rig.bridge.log)
+
+
+@timeout("Any other call", "tried again")
+def call(rig: Rig, seconds: float) -> str:
+    rig.telegram.api.inject(late(seconds), "Slowly")
+    return tries(rig, rig.telegram.mention, lambda: len(rig.telegram.api.post_times("Slowly")))
