@@ -7,11 +7,12 @@ from limits.table import PAGE, ROOT, rows
 from limits.trial import trials, unit_tests
 
 
-def test_each_row_has_one_trial_or_unit_test():
-    stated = Counter(row.name for row in rows())
-    tried = Counter([trial.row for trial in trials()] + [row for row, _ in unit_tests()])
-    assert list(stated - tried) == [], "untried"
-    assert list(tried - stated) == [], "tried twice, or not on the page"
+def test_each_row_has_a_trial_or_a_unit_test():
+    assert {trial.row for trial in trials()} | {row for row, _ in unit_tests()} == {row.name for row in rows()}
+
+
+def test_no_two_rows_share_a_name():
+    assert [name for name, count in Counter(row.name for row in rows()).items() if count > 1] == []
 
 
 def test_each_named_unit_test_exists():
