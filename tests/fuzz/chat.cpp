@@ -3,10 +3,20 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/json.hpp"
 #include "config/document.hpp"
 #include "tests/fuzz/targets.hpp"
 
 namespace turnpike::fuzz {
+namespace {
+
+/// Slack gives no id to what is sent that way.
+bool wentToResponseUrl(const test::FakeNetwork& network) {
+  const std::vector<test::Call> calls = network.calls();
+  return !calls.empty() && stringAt(calls.back().json(), "response_type") == "ephemeral";
+}
+
+}  // namespace
 
 using channels::Inbound;
 
@@ -15,6 +25,10 @@ channels::ChannelFactory channelOf(channels::ChannelFactory (*read)(const config
   channels::ChannelFactory factory = read(document.root());
   require(document.faults().empty(), "the target's own config is sound");
   return factory;
+}
+
+bool sameKeys(const std::vector<Inbound>& some, const std::vector<Inbound>& others) {
+  return std::ranges::equal(some, others, {}, &Inbound::key, &Inbound::key);
 }
 
 void Chat::open(const channels::ChannelFactory& factory) {
@@ -27,8 +41,9 @@ void Chat::answer(std::initializer_list<const char*> patterns, const std::string
   for (const char* pattern : patterns) network.always(pattern, net::Response{.status = 200, .body = body});
 }
 
+int Chat::statusOf(const net::Request& request) { return executor.run(channel_->webhook(request)).status; }
+
 void Chat::deliver(const net::Request& request) {
-  const auto statusOf = [&](const net::Request& sent) { return executor.run(channel_->webhook(sent)).status; };
   net::Request forged = request;
   forged.body += ' ';
   require(statusOf(forged) == 401 && acts.empty(), "a forged webhook is refused");
@@ -36,8 +51,7 @@ void Chat::deliver(const net::Request& request) {
   const int status = statusOf(request);
   require(status == 200 || (status == 400 && acts.empty()), "a webhook is taken, or is refused whole as malformed");
   const std::vector<Inbound> first = std::exchange(acts, {});
-  require(statusOf(request) == status && std::ranges::equal(first, acts, {}, &Inbound::key, &Inbound::key),
-          "a second delivery has the same keys");
+  require(statusOf(request) == status && sameKeys(first, acts), "a second delivery has the same keys");
 }
 
 void Chat::follow() {
@@ -58,10 +72,12 @@ void Chat::follow() {
   reply.message.blocks.push_back({.spans = {{.text = "Done."}}});
   const channels::Sent sent = executor.run(channel_->repost(reply));
   const bool delivered = sent.status == channels::Sent::Status::delivered;
-  require(delivered ? !sent.receipt.message.empty() : !sent.why.empty(), "a post ends with a receipt or a reason");
+  const bool receipted = !sent.receipt.message.empty() || wentToResponseUrl(network);
+  require(delivered ? receipted : !sent.why.empty(), "a post ends with a receipt or a reason");
 }
 
 Task<Result<>> Chat::accept(std::vector<Inbound> events, std::optional<std::string> next) {
+  if (storeFails) co_return fail("the disk is full");
   acts.insert(acts.end(), events.begin(), events.end());
   cursor_ = next.value_or(cursor_);
   co_return Result<>();

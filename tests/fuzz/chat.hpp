@@ -16,6 +16,8 @@ namespace turnpike::fuzz {
 
 channels::ChannelFactory channelOf(channels::ChannelFactory (*read)(const config::Section&), std::string_view yaml);
 
+bool sameKeys(const std::vector<channels::Inbound>& some, const std::vector<channels::Inbound>& others);
+
 /// A real channel on a fake network and clock, and the inbox that it fills.
 class Chat final : private channels::Inbox {
  public:
@@ -23,6 +25,9 @@ class Chat final : private channels::Inbox {
 
   /// Has the platform give `body` to each call that matches one of `patterns`.
   void answer(std::initializer_list<const char*> patterns, const std::string& body);
+
+  /// Delivers a webhook once.
+  int statusOf(const net::Request& request);
 
   /// Delivers a webhook forged, signed, and signed again. Only the last two may act, and they must act alike.
   void deliver(const net::Request& request);
@@ -33,13 +38,15 @@ class Chat final : private channels::Inbox {
   test::FakeExecutor executor;
   test::FakeNetwork network{executor};
   std::vector<channels::Inbound> acts;
+  std::vector<channels::Thread> threads;  // The live ones.
+  bool storeFails = false;
 
  private:
   Task<Result<>> accept(std::vector<channels::Inbound> events, std::optional<std::string> next) override;
   Task<Result<std::string>> cursor() override { co_return cursor_; }
   Task<std::optional<channels::Dialog>> dialogFor(channels::Inbound /*click*/) override { co_return std::nullopt; }
   Task<channels::InputTexts> faultsIn(channels::Inbound submission) override;
-  Task<Result<std::vector<channels::Thread>>> liveThreads() override { co_return std::vector<channels::Thread>(); }
+  Task<Result<std::vector<channels::Thread>>> liveThreads() override { co_return threads; }
   bool welcomes(const std::string& /*user*/) const override { return true; }
 
   std::string cursor_;
