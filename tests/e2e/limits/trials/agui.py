@@ -6,12 +6,19 @@ import time
 
 from harness import web
 from limits.rig import PATIENCE, Rig
-from limits.trial import area, whole_if
+from limits.trial import area, pinned, whole_if
 from limits.wire import compact, filled
 
 trial, timeout = area("AG-UI agents")
 
 FINISHED = {"type": "RUN_FINISHED"}
+
+pinned("AG-UI agents: Connecting, for a message", "AguiLimits.ConnectingForAMessage")
+pinned("AG-UI agents: Connecting, for a resume", "Resuming.WaitsForARestartButNeverRepeatsWhatMayHaveArrived")
+pinned("AG-UI agents: Silence in a stream; a comment breaks it", "AguiLimits.SilenceInAStream")
+pinned("AG-UI agents: Waiting for one of `max_runs`", "AguiLimits.WaitingForAPlace")
+pinned("AG-UI agents: Cancelling open interrupts after a stop", "AguiLimits.CancellingAfterAStop")
+pinned("AG-UI agents: Cancelling them before a message", "AguiLimits.CancellingBeforeAMessage")
 
 
 def remote(rig: Rig, *first_run: dict, delay: float = 0) -> list[dict]:
