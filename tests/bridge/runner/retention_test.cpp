@@ -60,6 +60,17 @@ TEST_F(Retention, ClosedSessionsGoOnTimeIdleOnesAfterAMonthAndParkedOnesNever) {
   EXPECT_TRUE(kept(parked));
 }
 
+TEST_F(Retention, RemovesTwentyRowsEveryFiftyMilliseconds) {
+  for (int room = 0; room < 21; ++room) closed(fmt::format("room-{}", room));
+  const auto left = [this] { return read(sessions::query::Sessions{.page = kAll}).sessions.size(); };
+  executor.advance(2h);
+  scope.spawn(keepPruning(executor, store, 1h));
+  executor.advance(1s + 49ms);
+  EXPECT_EQ(left(), 1U);
+  executor.advance(1ms);
+  EXPECT_EQ(left(), 0U);
+}
+
 TEST_F(Retention, ARunnerOutlivesItsRowsUntilItsAgentHasFinished) {
   const auto stubborn = std::make_shared<StubbornAgent>();
   roster.agents["coder"].agent = stubborn;
