@@ -1,16 +1,28 @@
 """An ACP agent that writes too much, or too late."""
 
+import fcntl
+import json
 import re
+import shlex
+import signal
 import time
 
-from harness.agent import emit, log, offer_commands, say, spawn_child, update, work
+from harness.agent import Step, emit, log, offer_commands, request, say, spawn_child, stop_reading, update, work
 from harness.processes import is_running
 from harness.wait import until
 from limits.rig import PATIENCE, Rig
-from limits.trial import area, whole_if
+from limits.trial import area, pinned, whole_if
 from limits.wire import compact, filled
 
 trial, timeout = area("ACP agents")
+
+pinned("ACP agents: Opening or closing a session", "AcpLimits.OpeningOrClosingASession")
+pinned("ACP agents: Setting the mode", "AcpLimits.SettingTheMode")
+pinned("ACP agents: Open requests in a turn", "AcpExchange.BoundsOpenRequests")
+pinned("ACP agents: Allowed calls awaiting a result", "AcpLimits.AllowedCallsAwaitingAResult")
+pinned("ACP agents: Sessions waiting for a process", "AcpLimits.SessionsWaitingForAProcess")
+pinned("ACP agents: Waiting for a process", "AcpLimits.WaitingForAProcess")
+pinned("ACP agents: Time parked before eviction", "AcpLimits.TimeParkedBeforeEviction")
 
 
 def started_after(rig: Rig, script: str, seconds: float = 0) -> str:
@@ -25,6 +37,33 @@ def logged(rig: Rig, *lines: str) -> str:
     until(lambda: lines[0][:20] in rig.bridge.log, "the agent's line in the log")
     rig.catch_up()
     return rig.bridge.log
+
+
+def remembered_after(rig: Rig, later: list[Step]) -> str:
+    """WHOLE if a request that gives only a call's id still shows the command that was announced before these."""
+    first = update(sessionUpdate="tool_call", toolCallId="first", kind="execute", rawInput={"command": "make oldest"})
+    params = {"toolCall": {"toolCallId": "first"}, "options": [{"optionId": "yes", "kind": "allow_once"}]}
+    rig.play(first, *later, {**request("session/request_permission"), "params": params})
+    [row] = rig.api.all("/interactions")
+    return whole_if("make oldest" in json.dumps(row), "forgotten")
+
+
+@timeout("Starting its program", "^failed.*could not be started.*timed out", margin=1.5)
+def program(rig: Rig, seconds: float) -> str:
+    """A lease on a file holds up whoever would run it, as a slow disk does."""
+    script = rig.folder / "slow"
+    script.write_text(f"#!/bin/sh\nexec {shlex.join(rig.agent.command)}\n")
+    script.chmod(0o700)
+    rig.coder["command"] = [str(script)]
+    chat = rig.chat
+    with script.open() as leased:
+        fcntl.fcntl(leased, fcntl.F_SETSIG, signal.SIGURG)  # The usual signal would end the tests.
+        fcntl.fcntl(leased, fcntl.F_SETLEASE, fcntl.F_WRLCK)
+        thread = chat.mention("Hello")
+        until(lambda: fcntl.fcntl(leased, fcntl.F_GETLEASE) != fcntl.F_WRLCK, "the program to be opened")
+        time.sleep(seconds)
+        fcntl.fcntl(leased, fcntl.F_SETLEASE, fcntl.F_UNLCK)
+    return rig.ending(thread)
 
 
 @timeout("The handshake", "^failed.*did not answer initialize", margin=3)
@@ -73,6 +112,18 @@ def cancel(rig: Rig, seconds: float) -> str:
     return whole_if(all(alive), "half killed" if any(alive) else "killed")
 
 
+@trial("Input that it has not read", "^interrupted.*stopped reading", margin=200_000, peak=100)
+def unread(rig: Rig, size: int) -> str:
+    """The refusal of an unknown method repeats its id. The margin is for what the pipe holds."""
+    last_read = emit({"id": 0, "method": "_unknown"})
+    unknown = [emit({"id": "i" * (size // 64), "method": "_unknown"})] * 64
+    thread = rig.begin(stop_reading(), last_read, *unknown, work("done"))
+    rig.agent.notes("working")
+    time.sleep(3)
+    rig.agent.open("done")
+    return rig.ending(thread)
+
+
 @trial("A line of stderr", "^4096 bytes")
 def stderr_line(rig: Rig, size: int) -> str:
     kept = len(max(re.findall("Q+", logged(rig, "Q" * size)), key=len))
@@ -102,3 +153,16 @@ def commands(rig: Rig, count: int) -> str:
 def name(rig: Rig, size: int) -> str:
     listed = rig.answer(rig.play(offer_commands("q" * size, "short")), "!help")
     return whole_if("q" * size in listed, "only /short" if "/short" in listed and "qq" not in listed else listed)
+
+
+@trial("Tool calls remembered", "^forgotten$")
+def calls(rig: Rig, count: int) -> str:
+    later = [update(sessionUpdate="tool_call", toolCallId=str(number)) for number in range(1, count)]
+    return remembered_after(rig, later)
+
+
+@trial("Their size in all", "^forgotten$", margin=4000, peak=100)
+def calls_size(rig: Rig, size: int) -> str:
+    text = "x" * (size // 32)
+    later = [update(sessionUpdate="tool_call", toolCallId=str(number), rawInput=text) for number in range(32)]
+    return remembered_after(rig, later)
