@@ -1,0 +1,245 @@
+"""A homeserver with too much to tell, or too slow to tell it."""
+
+import itertools
+import json
+import queue
+import time
+from contextlib import suppress
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+from harness import web
+from harness.agent import say, work
+from harness.wait import until
+from limits.rig import PATIENCE, Rig
+from limits.trial import WHOLE, area, pinned, whole_if
+from limits.wire import Canned, compact, verdict
+
+trial, timeout = area("Matrix")
+
+pinned("Matrix: A message with its formatting", "MatrixLimits.AMessageWithItsFormatting")
+pinned(
+    "Matrix: Retries for a room whose events cannot be fetched",
+    "MatrixReceiver.AGapThatKeepsFailingHoldsTheCursorForAWhileOnly",
+)
+pinned("Matrix: A display name", "MatrixLimits.ADisplayName")
+pinned("Matrix: Display names kept", "MatrixLimits.DisplayNamesKept")
+pinned("Matrix: What an application service knows of a room", "MatrixLimits.WhatAServiceKnowsOfARoom")
+pinned("Matrix: Rooms that show the bot typing", "MatrixLimits.RoomsThatShowTyping")
+pinned("Matrix: Waiting to react to a card", "MatrixLimits.WaitingToReact")
+pinned("Matrix: Invites waiting to be joined", "MatrixLimits.InvitesWaiting")
+pinned("Matrix: Refusals of a join", "MatrixLimits.RefusalsOfAJoin")
+pinned("Matrix: Tries at telling a room that it is encrypted", "MatrixLimits.TriesAtTheEncryptionNotice")
+pinned("Matrix: Search for a lost post, from 1 h before its first try", "MatrixLimits.TheSearchForALostPost")
+pinned("Matrix: The pause after a refused password", "MatrixLimits.ThePauseAfterARefusedPassword")
+pinned("Matrix: A login or a ping", "MatrixLimits.ALoginOrAPing")
+pinned("Matrix: A sync", "MatrixLimits.ASync")
+pinned("Matrix: A join", "MatrixLimits.AJoin")
+
+BOT, ALICE, ROOM = "@bot:localhost", "@alice:localhost", "!room:localhost"
+ACCOUNT = {"access_token": "token-for-tests"}
+SERVICE = {"user": BOT, "as_token": "as-for-tests", "hs_token": "hs-for-tests"}
+SPLIT = "^2 messages$"
+
+_numbers = itertools.count()
+
+
+def event(kind: str, content: dict, **more: object) -> dict:
+    known = {"event_id": f"${next(_numbers)}", "room_id": ROOM, "origin_server_ts": int(time.time() * 1000)}
+    return {"type": kind, "sender": ALICE, "content": content, **known, **more}
+
+
+def message(text: str, root: dict | None = None) -> dict:
+    thread = {"m.relates_to": {"rel_type": "m.thread", "event_id": root["event_id"]}} if root else {}
+    return event("m.room.message", {"msgtype": "m.text", "body": text, **thread})
+
+
+def mention(text: str, root: dict | None = None) -> dict:
+    return message(f"{BOT}: {text}", root)
+
+
+def chatter(count: int) -> list[dict]:
+    return [message("Among ourselves") for _ in range(count)]
+
+
+def connect(rig: Rig, url: str, credentials: dict) -> str:
+    """WHOLE if a channel connects to this homeserver, or else the problem that it reports."""
+    rig.config["channels"]["home"] = {"type": "matrix", "agent": "coder", "allow": ["*"], "homeserver": url}
+    rig.config["channels"]["home"] |= credentials
+    until(lambda: rig.api.get("/status")["channels"]["home"]["state"] != "connecting", "the first call")
+    channel = rig.api.get("/status")["channels"]["home"]
+    return whole_if(channel["state"] != "broken", channel["problem"])
+
+
+def push(rig: Rig, transaction: bytes) -> str:
+    path = f"/webhooks/home/_matrix/app/v1/transactions/{next(_numbers)}"
+    return verdict(web.fetch(rig.bridge.webhooks, "PUT", path, transaction, {"Authorization": "Bearer hs-for-tests"}))
+
+
+class Homeserver:
+    """Has one room, and gives no more of its history than a call asks for."""
+
+    def __init__(self, rig: Rig, credentials: dict = SERVICE) -> None:
+        self.history: list[dict] = []
+        self.sent: list[dict] = []  # By the bot.
+        self.delays: dict[str, float] = {}  # For the next call whose path holds the key.
+        self._rig = rig
+        self._pushes = credentials is SERVICE
+        self._news: queue.SimpleQueue[int] = queue.SimpleQueue()
+        assert connect(rig, rig.own(web.Server(self._respond)).url, credentials) == WHOLE
+
+    def happen(self, *events: dict) -> None:
+        self.history += events
+        if self._pushes:
+            assert push(self._rig, compact({"events": events})) == WHOLE
+        else:
+            self._news.put(len(self.history))
+
+    def _respond(self, request: web.Request) -> web.Response:
+        url = urlsplit(request.path)
+        path, query = unquote(url.path).split("/")[4:], dict(parse_qsl(url.query))
+        answer = self._answer(path[2:] if path[0] == "rooms" else path, query, request.body)
+        time.sleep(sum(self.delays.pop(name, 0) for name in path))
+        return web.Response(404, compact({"errcode": "M_NOT_FOUND"})) if answer is None else web.Response.of(answer)
+
+    def _answer(self, path: list[str], query: dict[str, str], body: bytes) -> dict | None:
+        match path:
+            case ["account", "whoami"]:
+                return {"user_id": BOT, "device_id": "DEVICE"}
+            case ["sync"]:
+                return self._sync(query)
+            case ["messages"] if query["dir"] == "f":
+                start, stop = int(query["from"]), int(query["to"])
+                end = min(start + int(query["limit"]), stop)
+                return {"chunk": self.history[start:end], "end": str(end) if end < stop else ""}
+            case ["messages"]:
+                return {"chunk": self.history[::-1][: int(query["limit"])]}
+            case ["relations", *_]:
+                return {"chunk": self.history[:0:-1][: int(query["limit"])]}
+            case ["event", name]:
+                return next(each for each in self.history + self.sent if each["event_id"] == name)
+            case ["send", kind, _]:
+                self.sent.append(made := event(kind, json.loads(body), sender=BOT))
+                return {"event_id": made["event_id"]}
+            case ["state" | "user", *_]:
+                return None
+        return {}
+
+    def _sync(self, query: dict[str, str]) -> dict:
+        since = end = int(query.get("since", 0))
+        with suppress(queue.Empty):
+            end = self._news.get(timeout=min(int(query["timeout"]) / 1000, 1))
+        start = max(since, end - json.loads(query["filter"])["room"]["timeline"]["limit"])
+        timeline = {"events": self.history[start:end], "limited": start > since, "prev_batch": str(start)}
+        return {"next_batch": str(end), "rooms": {"join": {ROOM: {"timeline": timeline}}}}
+
+
+def messages(rig: Rig, reply: str) -> str:
+    """WHOLE if the reply comes as one message. However it comes, none of its Qs may be lost."""
+    home = Homeserver(rig)
+    home.happen(mention(rig.agent.cue(say(reply))))
+    rig.turn()
+    shown = {}
+    for each in home.sent:
+        edited = each["content"].get("m.new_content")
+        shown[each["content"]["m.relates_to"]["event_id"] if edited else each["event_id"]] = edited or each["content"]
+    assert sum(content["body"].count("Q") for content in shown.values()) == reply.count("Q")
+    return whole_if(len(shown) == 1, f"{len(shown)} messages")
+
+
+def next_draft_within(rig: Rig, home: Homeserver, seconds: float) -> str:
+    home.happen(mention(rig.agent.cue(say("One.\n\n"), work("more"), say("Two.\n\n"), work())))
+    until(lambda: home.sent, "the first draft", PATIENCE)
+    rig.agent.open("more")
+    until(lambda: home.sent[1:], "the second draft", PATIENCE)
+    first, second = (each["origin_server_ts"] / 1000 for each in home.sent[:2])
+    return whole_if(second - first <= seconds, "it waited")
+
+
+def heard(rig: Rig, text: str) -> str:
+    """Waits for the agent to be told "Latest". WHOLE if it is also told this."""
+    until(lambda: "Latest" in str(rig.agent.prompts()), "the latest mention to reach the agent", PATIENCE)
+    rig.drain()
+    for number in range(len(rig.api.turns())):
+        rig.turn(number + 1)
+    return whole_if(text in str(rig.agent.prompts()), "missed")
+
+
+def earlier_kept(rig: Rig, count: int, delay: float = 0) -> str:
+    home = Homeserver(rig)
+    home.delays["relations"] = delay
+    root = message("The root")
+    home.history += [root, *(message("Later", root) for _ in range(count))]
+    home.happen(mention("Why?", root))
+    kept = rig.agent.notes("prompt")["text"].count("Later")
+    return whole_if(kept == count, f"{kept} kept")
+
+
+@trial("One message", SPLIT)
+def length(rig: Rig, size: int) -> str:
+    return messages(rig, "Q" * (size - 16))
+
+
+@trial("Blocks in a message", SPLIT)
+def blocks(rig: Rig, count: int) -> str:
+    return messages(rig, "Q\n\n" * count)
+
+
+@timeout("Drafts", "^it waited$", margin=1.5)
+def drafts(rig: Rig, seconds: float) -> str:
+    return next_draft_within(rig, Homeserver(rig, ACCOUNT), seconds)
+
+
+@timeout("Drafts, as an application service", "^it waited$")
+def service_drafts(rig: Rig, seconds: float) -> str:
+    return next_draft_within(rig, Homeserver(rig), seconds)
+
+
+@trial("One transaction, if that channel was there at start-up", "^413", peak=100)
+def transaction(rig: Rig, size: int) -> str:
+    Homeserver(rig)
+    return push(rig, compact({"events": []}).rjust(size))
+
+
+@trial("A response's body", "limit", peak=400)
+def response(rig: Rig, size: int) -> str:
+    return connect(rig, rig.own(Canned.of({"user_id": BOT}, size)).url, SERVICE)
+
+
+@trial("Catching up in a room", "^missed$")
+def gap(rig: Rig, count: int) -> str:
+    Homeserver(rig, ACCOUNT).happen(*chatter(count - 1), mention("Buried"), mention("Latest"), *chatter(29))
+    return heard(rig, "Buried")
+
+
+@trial("Catching up on joining, as an application service", "^missed$")
+def joining(rig: Rig, count: int) -> str:
+    home = Homeserver(rig)
+    home.happen(event("m.room.member", {"membership": "invite"}, state_key=BOT))
+    home.history += [mention("Early"), *chatter(count - 3)]
+    home.happen(event("m.room.member", {"membership": "join"}, state_key=BOT, sender=BOT))
+    home.happen(mention("Latest"))
+    return heard(rig, "Early")
+
+
+@trial("Earlier messages of a thread, besides its root", "^49 kept")
+def earlier(rig: Rig, count: int) -> str:
+    return earlier_kept(rig, count)
+
+
+@timeout("Looking those up", "^0 kept", margin=0.7)
+def looking_up(rig: Rig, seconds: float) -> str:
+    return earlier_kept(rig, 1, delay=seconds)
+
+
+@timeout("`whoami`", "time|answer")
+def whoami(rig: Rig, seconds: float) -> str:
+    return connect(rig, rig.own(Canned.of({"user_id": BOT}, delay=seconds)).url, SERVICE)
+
+
+@timeout("Any other call", "^tried again$")
+def call(rig: Rig, seconds: float) -> str:
+    home = Homeserver(rig)
+    home.delays["send"] = seconds
+    home.happen(mention("Hello"))
+    rig.turn()
+    return whole_if(sum("m.new_content" not in each["content"] for each in home.sent) == 1, "tried again")
