@@ -45,6 +45,8 @@ TEST_F(TelegramPress, WhatIsNoShortWordToThePresserGoesToTheChat) {
   post(toPerson("101", ": " + std::string(201, 'x')));
   EXPECT_THAT(network.calls("/sendMessage"), SizeIs(4));
   EXPECT_THAT(network.calls("/answerCallbackQuery"), IsEmpty());
+  post(toPerson("101", ": " + std::string(200, 'x')));
+  EXPECT_THAT(network.calls("/answerCallbackQuery"), SizeIs(1));
 }
 
 TEST_F(TelegramPress, AnAlertThatFailsIsPosted) {

@@ -91,5 +91,13 @@ TEST_F(AdapterTest, TypingIsSentOnlyWhereItWasAskedFor) {
   EXPECT_EQ(lastAfterAMessage(), "typing");
 }
 
+TEST_F(AdapterTest, ThirtyTwoSignsOfTypingAreUnderWayAtOnce) {
+  open(read, fmt::format("url: http://127.0.0.1/silent\nsecret: {}\ntyping: true", kSecret));
+  const std::size_t pings = network.calls().size();
+  for (int count = 0; count < 33; ++count) channel->acknowledge({.room = "lobby", .message = "m1"});
+  executor.settle();
+  EXPECT_EQ(network.calls().size() - pings, 32U);
+}
+
 }  // namespace
 }  // namespace turnpike::channels::webhook
