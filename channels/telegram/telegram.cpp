@@ -14,10 +14,12 @@
 #include "channels/telegram/poller.hpp"
 #include "channels/telegram/sender.hpp"
 #include "channels/telegram/webhook.hpp"
+#include "net/within.hpp"
 
 namespace turnpike::channels::telegram {
 namespace {
 
+constexpr Duration kDownloadTimeout = 60s;
 constexpr std::size_t kMaxSecretBytes = 256;
 constexpr std::string_view kSupergroupPrefix = "-100";
 constexpr std::size_t kSupergroupIdBytes = 14;
@@ -78,7 +80,9 @@ class TelegramChannel final : public Channel {
   void acknowledge(const Inbound& message) override { courtesies_.showTyping(message); }
 
   Task<Result<std::string>> download(Attachment attachment) override {
-    return api_.download(std::move(attachment.reference));
+    auto bytes = co_await net::within(executor_, kDownloadTimeout, api_.download(std::move(attachment.reference)));
+    if (!bytes) co_return fail("it took longer than the limit of {}", formatDuration(kDownloadTimeout));
+    co_return *std::move(bytes);
   }
 
   /// Only a supergroup's topics and messages have one.
