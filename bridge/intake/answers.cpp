@@ -22,13 +22,12 @@ sessions::event::Any responseTo(const sessions::Interaction& row, const Visit& v
                                     .always = verdict.says == Says::always};
   }
   // The word itself may be the answer: "yes" to a text field, or the label of a choice.
-  const bool reaction = visit.inbound.kind == channels::Inbound::Kind::reaction;
-  const bool wordAlone = !reaction && !verdict.all && verdict.code != row.code;
+  const bool wordAlone = !visit.isReaction() && !verdict.all && verdict.code != row.code;
   return sessions::event::Enter{.interaction = row.id,
                                 .by = voter,
                                 .text = wordAlone ? std::string(trim(visit.inbound.text)) : "",
                                 .says = decision,
-                                .casual = verdict.casual && !reaction,
+                                .casual = verdict.casual && !visit.isReaction(),
                                 .reason = verdict.reason};
 }
 
@@ -92,16 +91,15 @@ Task<Handling> answer(Visit& visit, reading::Verdict verdict) {
   if (*inFlight) co_return Handled::notYet;
 
   // At the top of a shared room, a passing "yes" is for a colleague.
-  const bool reaction = visit.inbound.kind == channels::Inbound::Kind::reaction;
   const bool passing = verdict.casual && !visit.addressed() && !visit.session;
-  if (!visit.card && (reaction || passing)) co_return co_await visit.ignore("it points at no card");
+  if (!visit.card && (visit.isReaction() || passing)) co_return co_await visit.ignore("it points at no card");
 
   const auto cards = co_await cardsHere(visit);
   if (!cards) co_return fail(cards.error());
   const Vocabulary& words = visit.desk.vocabulary;
   const Reply reply{.verdict = verdict,
                     .author = visit.person.id,
-                    .order = reaction ? "" : visit.inbound.order,
+                    .order = visit.isReaction() ? "" : visit.inbound.order,
                     .receivedAt = visit.entry.receivedAt,
                     .mayWait = visit.mayWaitForReceipt(),
                     .target = targetOf(visit, *cards),

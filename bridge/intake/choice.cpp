@@ -1,9 +1,7 @@
 #include "bridge/intake/choice.hpp"
 
 #include <algorithm>
-
-#include "base/text.hpp"
-#include "sessions/rules/rules.hpp"
+#include <functional>
 
 namespace turnpike::intake {
 namespace {

@@ -16,26 +16,28 @@ struct Card {
   sessions::Progress progress;
 };
 
+/// It was sent, and the platform has yet to say that it was posted.
 bool awaitsReceipt(const Card& card);
 
 /// In the platform's order. An empty `order` is later than any.
 bool postedBefore(const Card& card, const std::string& order);
 
+/// A person's answer to a card, typed or as a reaction.
 struct Reply {
   reading::Verdict verdict;
   sessions::Actor author;
   std::string order;  // The platform's. Empty for a reaction, which shows by itself that the card was seen.
   Time receivedAt;
-  bool mayWait = false;
+  bool mayWait = false;        // For a receipt.
   std::optional<Card> target;  // The card that it points at.
   std::string word;            // To use in a hint.
 };
 
 namespace choice {
 struct NoCard {};
-struct Wait {};
+struct Wait {};  // For a receipt.
 struct Late {
-  sessions::Interaction row;
+  sessions::Interaction row;  // Already settled.
 };
 using Rows = std::vector<sessions::Interaction>;
 }  // namespace choice

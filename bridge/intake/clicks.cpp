@@ -18,7 +18,7 @@ Task<Handling> clickContinue(Visit& visit) {
   if (rows->sessions.empty() || rows->sessions.front().channel != visit.desk.channel) {
     co_return co_await visit.ignore("its button names no session of this channel");
   }
-  if (!sessions::listed(visit.terms().channel.allow, visit.person)) {
+  if (!visit.mayInstruct()) {
     co_return co_await visit.whisper(Words("You are not allowed to instruct the agent."));
   }
   const sessions::event::Continue request{visit.from(), {std::string(ids.back())}};
@@ -55,21 +55,25 @@ std::optional<sessions::event::Any> eventForClick(const Visit& visit, const sess
 
 Task<Handling> click(Visit& visit) {
   if (visit.inbound.action == outbox::action::kContinue) co_return co_await clickContinue(visit);
-  const auto row = co_await clickedRow(visit.services, visit.desk, visit.inbound);
-  if (!row) co_return fail(row.error());
-  if (!*row) co_return co_await visit.whisper(Words("That changed nothing: this bot has no record of that request."));
-  if (!(*row)->pending()) co_return co_await visit.tooLate(**row);
-  const sessions::Person voter = co_await asVoter(visit.desk, visit.person, **row, visit.termsOf(**row));
-  if (visit.inbound.action == outbox::action::kDenyWithReason && reasonIn(visit.inbound.inputs).empty() &&
-      !sessions::whyNotVote(**row, visit.termsOf(**row), voter, sessions::Decision::deny)) {
+  const auto found = co_await clickedRow(visit.services, visit.desk, visit.inbound);
+  if (!found) co_return fail(found.error());
+  if (!*found) co_return co_await visit.whisper(Words("That changed nothing: this bot has no record of that request."));
+  const sessions::Interaction& row = **found;
+  if (!row.pending()) co_return co_await visit.tooLate(row);
+
+  const sessions::Person voter = co_await asVoter(visit.desk, visit.person, row, visit.termsOf(row));
+  // As when its dialog did not open. Someone who may not deny goes on, for the rules to refuse.
+  const bool lacksReason =
+      visit.inbound.action == outbox::action::kDenyWithReason && reasonIn(visit.inbound.inputs).empty();
+  if (lacksReason && !sessions::whyNotVote(row, visit.termsOf(row), voter, sessions::Decision::deny)) {
     co_return co_await visit.whisper(
         Words("Nothing is denied yet. Reply with the reason, like ")
-            .code(fmt::format("{} {} not on a Friday", visit.desk.vocabulary.deny.front(), (*row)->code))
+            .code(fmt::format("{} {} not on a Friday", visit.desk.vocabulary.deny.front(), row.code))
             .say("."));
   }
-  auto event = eventForClick(visit, voter, **row);
+  auto event = eventForClick(visit, voter, row);
   if (!event) co_return co_await visit.ignore("its button is not one of ours");
-  co_return co_await visit.submitTo((*row)->session, *std::move(event));
+  co_return co_await visit.submitTo(row.session, *std::move(event));
 }
 
 Task<Result<std::optional<sessions::Interaction>>> clickedRow(Services& services, const Desk& desk,

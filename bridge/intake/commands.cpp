@@ -3,12 +3,13 @@
 #include "base/text.hpp"
 #include "bridge/intake/visit.hpp"
 
-// The table of commands, and the ones that are a line or two.
+// The table of commands and the short ones, then `stop` and `continue`, whose words each channel may choose.
 namespace turnpike::intake {
 namespace {
 
 using sessions::Words;
 
+/// For an open question, so with a `!` they are still no unknown command.
 constexpr auto kFormWords = sessions::names("skip", "back", "send", "decline");
 
 Task<Handling> newCommand(Visit& visit, std::string argument) {

@@ -35,12 +35,12 @@ Task<sessions::Person> withGroups(const Desk& desk, sessions::Person person, std
 Task<sessions::Person> asVoter(const Desk& desk, sessions::Person person, const sessions::Interaction& row,
                                const sessions::Terms& terms);
 
+/// What all channels' intake shares.
 struct Services {
   Executor& executor;
   sessions::Store& store;
   runner::Bridge& bridge;
   const runner::Roster& roster;
-
   Masker masker;
 };
 

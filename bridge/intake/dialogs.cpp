@@ -11,6 +11,10 @@ std::string inputName(std::size_t index) { return fmt::format("field_{}", index)
 
 std::string ownWordsName(std::size_t index) { return inputName(index) + "_own"; }
 
+std::string inputText(const channels::InputTexts& inputs, const std::string& name) {
+  return inputs.contains(name) ? std::string(trim(inputs.at(name))) : "";
+}
+
 Result<sessions::Entry> withOwnWords(const sessions::Field& field, const std::string& picked, const std::string& own) {
   if (!picked.empty() && field.type != sessions::FieldType::choices) {
     return fail("Pick from the list or write your own, but not both.");
@@ -62,18 +66,13 @@ channels::Dialog reasonDialog(const sessions::Interaction& row, const Masker& ma
           .value = row.id.text};
 }
 
-std::string reasonIn(const channels::InputTexts& inputs) {
-  return inputs.contains("reason") ? std::string(trim(inputs.at("reason"))) : "";
-}
+std::string reasonIn(const channels::InputTexts& inputs) { return inputText(inputs, "reason"); }
 
 Filled readInputs(const sessions::Form& form, const channels::InputTexts& inputs) {
-  const auto textOf = [&](const std::string& name) {
-    return inputs.contains(name) ? std::string(trim(inputs.at(name))) : "";
-  };
   Filled filled;
   for (std::size_t index = 0; const sessions::Field& field : form.fields) {
-    const std::string own = field.open ? textOf(ownWordsName(index)) : "";
-    const std::string picked = textOf(inputName(index));
+    const std::string own = field.open ? inputText(inputs, ownWordsName(index)) : "";
+    const std::string picked = inputText(inputs, inputName(index));
     const auto entry = own.empty() ? sessions::readEntry(field, picked) : withOwnWords(field, picked, own);
     if (!entry) filled.faults[inputName(index)] = entry.error().message;
     filled.content.push_back(entry.value_or(sessions::Entry()));

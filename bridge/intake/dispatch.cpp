@@ -14,10 +14,11 @@ constexpr std::string_view kNotAllowed = "its author is not in the channel's all
 /// An approver need not be in `allow`, so these check for themselves.
 constexpr auto kApproverCommands = sessions::names("pending", "whoami", "mode");
 
-Task<Handling> order(Visit& visit, const Reading& reading) {
+/// For a stop, a continue or a command.
+Task<Handling> obey(Visit& visit, const Reading& reading) {
   const auto* named = std::get_if<reading::Command>(&reading);
   const bool forApprovers = named && contains(kApproverCommands, named->name);
-  if (!forApprovers && !sessions::listed(visit.terms().channel.allow, visit.person)) return turnAway(visit);
+  if (!forApprovers && !visit.mayInstruct()) return turnAway(visit);
   return std::visit(Overloaded{[&](const reading::Stop& /*stop*/) { return stop(visit); },
                                [&](const reading::Continue& words) { return proceed(visit, words.casual); },
                                [&](const reading::Command& words) { return command(visit, words); },
@@ -28,14 +29,14 @@ Task<Handling> order(Visit& visit, const Reading& reading) {
 }  // namespace
 
 Task<Handling> handle(Visit& visit) {
-  using Kind = channels::Inbound::Kind;
-  if (visit.inbound.kind == Kind::button) co_return co_await click(visit);
+  if (visit.inbound.kind == channels::Inbound::Kind::button) co_return co_await click(visit);
   if (const auto located = co_await visit.locate(); !located) co_return fail(located.error());
 
   const Reading reading = readMessage(visit.inbound.text, visit.desk.vocabulary);
   if (const auto* verdict = std::get_if<reading::Verdict>(&reading)) co_return co_await answer(visit, *verdict);
+  // Most messages leave here, and become a turn in prompt().
   if (std::holds_alternative<reading::Ordinary>(reading)) co_return co_await fillInOrPrompt(visit);
-  if (visit.inbound.kind == Kind::reaction) co_return co_await visit.ignore("the reaction is no answer");
+  if (visit.isReaction()) co_return co_await visit.ignore("the reaction is no answer");
   if (!visit.addressed() && !visit.session && !visit.underCard) {
     // A command still gets its answer in a thread whose session was closed.
     const sessions::query::LastSession query{visit.desk.channel, visit.place.conversation};
@@ -43,7 +44,7 @@ Task<Handling> handle(Visit& visit) {
     if (!earlier) co_return fail(earlier.error());
     if (earlier->sessions.empty()) co_return co_await visit.ignore("it is a command, but no session is here");
   }
-  co_return co_await order(visit, reading);
+  co_return co_await obey(visit, reading);
 }
 
 Task<Handling> turnAway(Visit& visit) {

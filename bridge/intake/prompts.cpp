@@ -66,7 +66,7 @@ Task<Handling> startTurn(Visit& visit, std::string text, bool steer) {
 Task<Handling> prompt(Visit& visit) {
   const bool starter = visit.session && visit.session->starter == visit.person.id;
   if (!visit.addressed() && !starter) return visit.ignore(kNotAddressed);
-  if (!sessions::listed(visit.terms().channel.allow, visit.person)) return turnAway(visit);
+  if (!visit.mayInstruct()) return turnAway(visit);
   if (visit.underCard) {
     const Vocabulary& words = visit.desk.vocabulary;
     return visit.whisper(Words("That decides nothing. Under a card, reply ")

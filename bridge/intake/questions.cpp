@@ -1,5 +1,4 @@
 #include "base/text.hpp"
-#include "bridge/intake/dialogs.hpp"
 #include "bridge/intake/visit.hpp"
 #include "sessions/rules/entries.hpp"
 #include "sessions/rules/policy.hpp"
@@ -8,10 +7,13 @@
 namespace turnpike::intake {
 namespace {
 
+constexpr std::size_t kLongestDeclineBytes = 11;  // The word, with a few marks around it.
+
 /// Whether `text` can mean anything to this row. Otherwise it is a message for the agent.
 bool takesText(const sessions::Interaction& row, std::string_view text) {
   if (row.kind == sessions::Kind::approval || !row.pending()) return false;
-  return !row.request.form.fields.empty() || (text.size() < 12 && lowercase(text).find("decline") != std::string::npos);
+  if (!row.request.form.fields.empty()) return true;
+  return text.size() <= kLongestDeclineBytes && lowercase(text).find("decline") != std::string::npos;
 }
 
 /// A typed `#2` that is an option's label means that option, whereas a button's means the second.
@@ -36,7 +38,7 @@ std::string withoutKeycap(std::string_view text) {
 }
 
 Task<Handling> fillInOrPrompt(Visit& visit) {
-  const bool reaction = visit.inbound.kind == channels::Inbound::Kind::reaction;
+  const bool reaction = visit.isReaction();
   Result<std::vector<Card>> cards;
   if (visit.card) cards->push_back(*visit.card);
   if (!visit.card && visit.session && !reaction) cards = co_await cardsHere(visit);

@@ -1,10 +1,14 @@
 #include "bridge/intake/visit.hpp"
 
+#include "base/crypto.hpp"
+#include "sessions/rules/policy.hpp"
+
 namespace turnpike::intake {
 namespace {
 
 constexpr Duration kReceiptWait = 10s;
 
+/// The same for the same identity, so that a notice is one output however often it is wanted.
 std::string noticeOwner(const Desk& desk, const std::string& identity) {
   return "note_" + sha256Hex(desk.channel + "\n" + identity).substr(0, 32);
 }
@@ -30,6 +34,7 @@ Task<Result<>> Visit::locate() {
   co_return co_await locateAnchor(inbound.thread, true);
 }
 
+/// Learns what it can from `message`, if that is one of ours: the one pointed at, or the root of the thread.
 Task<Result<>> Visit::locateAnchor(const std::string& message, bool isRoot) {
   if (message.empty()) co_return Result<>();
   const sessions::query::OutputAt query{desk.channel, inbound.room, message};
@@ -45,6 +50,7 @@ Task<Result<>> Visit::locateAnchor(const std::string& message, bool isRoot) {
     if (!card) card = Card{rows->interactions.front(), output.progress};
     underCard = underCard || (!inbound.direct && output.place.thread.empty() && desk.abilities.threads);
   }
+  // A loop from the config file has no thread of its own, so its session is reached through what it posted.
   if (!session && (isRoot || output.place.thread.empty()) && !rows->sessions.empty()) {
     const sessions::Session& owner = rows->sessions.front();
     const bool ofLoop = owner.conversation.starts_with(sessions::loopConversation(inbound.room, ""));
@@ -52,6 +58,8 @@ Task<Result<>> Visit::locateAnchor(const std::string& message, bool isRoot) {
   }
   co_return Result<>();
 }
+
+bool Visit::mayInstruct() const { return sessions::listed(terms().channel.allow, person); }
 
 bool Visit::mayWaitForReceipt() const { return services.executor.now() < entry.receivedAt + kReceiptWait; }
 
