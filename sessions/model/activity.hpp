@@ -16,7 +16,7 @@ struct Activity {
   bool operator==(const Activity&) const = default;
 };
 
-/// At most 100 of each, and each under 100 bytes.
+/// What an agent says that it can be told to do. At most 100 of each, and each under 100 bytes.
 struct Offer {
   std::vector<std::string> modes;
   std::vector<std::string> askingModes;  // Those known to ask before they act, and the configured one.

@@ -49,7 +49,7 @@ Words standingOf(const Interaction& row) {
   if (!row.reason.empty()) words.say(row.status == Status::answered ? " Reason: " : " ").say(row.reason);
   if (row.outcome) words.say(outcomeWords(*row.outcome));
   if (row.always) words.say(" Always allowed in this session.");
-  if (row.approved() && !row.outcome && row.live()) words.say(" Waiting for the agent to take it up.");
+  if (row.unspent() && row.live()) words.say(" Waiting for the agent to take it up.");
   return words;
 }
 

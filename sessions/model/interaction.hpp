@@ -45,7 +45,7 @@ struct Interaction {
   TurnId turn;
   Kind kind = Kind::approval;
   std::string token;  // The agent's name for the request. Unique only among its turn's open ones.
-  std::string code;
+  std::string code;   // What people type to name it.
   Request request;
   Actor requester;
   Policy policy;  // As it stood when the row was raised.
@@ -71,8 +71,11 @@ struct Interaction {
   std::optional<Time> settledAt;
 
   bool pending() const { return status == Status::pending; }
+  /// Of any kind. Only a call is also approved().
   bool accepted() const { return status == Status::answered && decision == Decision::approve; }
   bool approved() const { return kind == Kind::approval && accepted(); }
+  /// Approved, and nothing has come of that yet.
+  bool unspent() const { return approved() && !outcome; }
 
   /// The rules still have work to do on it.
   bool live() const { return handover != Handover::done || outcome == Outcome::handedOver; }

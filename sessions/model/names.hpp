@@ -6,6 +6,7 @@
 #include <string_view>
 
 /// The stored and published names of an enumeration. Each supplies `namesOf`, in its own order.
+/// A stored name that this build does not know is read as the first value, so the safest one comes first.
 namespace turnpike::sessions {
 
 template <class... Text>

@@ -44,16 +44,16 @@ struct Progress {
 
 /// Something that the chat must show, in as many parts as the platform needs. Wanting it again edits it.
 struct Output {
-  std::string owner;
+  std::string owner;  // The id of the row that it shows. With `index`, its key.
   int index = 0;
   OutputKind kind = OutputKind::notice;
   SessionId session;  // May be empty for a notice.
   std::string channel;
   Place place;
-  Actor whisperTo;  // Who alone should see it, where the platform can do that.
-  Words words;
-  std::int64_t wanted = 1;
-  bool draft = false;  // The wanted revision shows work in progress, and goes out only as the budget allows.
+  Actor whisperTo;          // Who alone should see it, where the platform can do that.
+  Words words;              // Of a notice. The other kinds are rendered from their rows.
+  std::int64_t wanted = 1;  // The revision that the chat should show.
+  bool draft = false;       // The wanted revision shows work in progress, and goes out only as the budget allows.
   Time createdAt;
   Progress progress;
 };

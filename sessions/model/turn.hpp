@@ -15,6 +15,7 @@ namespace turnpike::sessions {
 enum class Origin { message, loop, goal, recovery, api };
 constexpr auto namesOf(Origin /*any*/) { return names("message", "loop", "goal", "recovery", "api"); }
 
+/// The open states come last, from `queued` on.
 enum class TurnState { interrupted, cancelled, failed, completed, queued, running, parked };
 constexpr auto namesOf(TurnState /*any*/) {
   return names("interrupted", "cancelled", "failed", "completed", "queued", "running", "parked");

@@ -42,8 +42,4 @@ std::string Words::plain() const {
   return text;
 }
 
-bool isPerson(const Actor& actor) {
-  return !actor.starts_with("api:") && !actor.starts_with("rule:") && !actor.starts_with("grant:");
-}
-
 }  // namespace turnpike::sessions

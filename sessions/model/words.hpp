@@ -40,7 +40,4 @@ struct Words {
 
 constexpr auto namesOf(Words::Kind /*any*/) { return names("text", "code", "actor", "link"); }
 
-/// False for a token, a rule or a grant.
-bool isPerson(const Actor& actor);
-
 }  // namespace turnpike::sessions

@@ -19,7 +19,7 @@ void concludeRow(Step& step, Turn& turn, Interaction& row) {
     if (turn.state != TurnState::completed) {
       addRemark(turn, fmt::format("It is unknown whether request {} ran; it was not retried.", row.code));
     }
-  } else if (row.approved() && !row.outcome) {
+  } else if (row.unspent()) {
     row.outcome = Outcome::unused;
   }
   row.provenance = turn.provenance;
@@ -80,7 +80,7 @@ void finishTurn(Step& step, Turn& turn, TurnState state) {
     if (row.turn == turn.id && row.live()) concludeRow(step, turn, row);
   }
   reviewGoal(step, turn);
-  if (turn.activity) step.show(OutputKind::activity, turn.id.text, kActivityIndex, turn.place);
+  showActivity(step, turn);
   showReply(step, turn);
   step.record(turn, RecordType::ending, turn.remark);
 

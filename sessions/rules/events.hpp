@@ -26,6 +26,7 @@ struct Message {
   std::vector<File> files;
 };
 
+/// A vote on a request.
 struct Respond {
   InteractionId interaction;
   Person by;
@@ -52,6 +53,7 @@ struct Cancel {
   TurnId turn;  // Empty for whichever is open. A timer or a button names its own, so a late one ends no other.
 };
 
+/// Settles pending requests with no decision.
 struct Retire {
   std::vector<InteractionId> interactions;
   std::string reason;
@@ -65,6 +67,7 @@ struct Ask {
   Request request;
 };
 
+/// Takes back an "Always allow".
 struct Forget {
   From from;
   std::string code;  // Of the request that was always allowed. Empty for all.
@@ -115,6 +118,7 @@ struct Wake {};
 /// Turnpike has started, and has applied the messages that it acknowledged before it stopped.
 struct Recover {};
 
+/// Turnpike is shutting down.
 struct Teardown {};
 
 using Any = std::variant<Message, Respond, Enter, Cancel, Retire, Ask, Forget, Continue, Close, SetMode, SetGoal,
@@ -125,6 +129,7 @@ using Any = std::variant<Message, Respond, Enter, Cancel, Retire, Ask, Forget, C
 /// What to tell the agent, once the changes have committed.
 namespace effect {
 
+/// To a request that the agent still waits on.
 struct Reply {
   std::string token;
   Answer answer = Answer::cancel;
@@ -137,8 +142,10 @@ struct PromptWithFiles {
   TurnId turn;
 };
 
+/// The session is closed, so the agent may let go of it.
 struct Release {};
 
+/// An Attachment starts an exchange, and a Provenance cancels it.
 using Any = std::variant<Attachment, Prompt, PromptWithFiles, Reply, Provenance, Release>;
 
 }  // namespace effect
@@ -155,6 +162,7 @@ struct Refusal {
   Words why;
 };
 
+/// What the rules tell whoever submitted the event.
 using Verdict = tl::expected<Accepted, Refusal>;
 
 inline tl::unexpected<Refusal> refuse(Words why, Refusal::Kind kind = Refusal::Kind::conflict) {

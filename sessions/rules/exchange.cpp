@@ -3,7 +3,8 @@
 #include "base/text.hpp"
 #include "sessions/rules/step.hpp"
 
-// What follows from each of the agent's events.
+// What follows from each of the agent's events. note() takes what holds whatever has become of the turn. Then hear()
+// moves the turn on, if it is still open.
 namespace turnpike::sessions::rules {
 namespace {
 
@@ -18,8 +19,7 @@ Interaction* rowWithToken(Step& step, const std::string& token) {
 
 void loseRequests(Step& step, Turn& turn, const std::string& reason) {
   for (Interaction& row : step.live.interactions) {
-    const bool neverUsed = row.approved() && !row.outcome;
-    if (row.pending() || neverUsed) retire(step, row, reason);
+    if (row.pending() || row.unspent()) retire(step, row, reason);
   }
   cancelTurn(step, turn, Provenance(Cause::interactionLost));
 }
@@ -31,10 +31,11 @@ Settled::As settledAs(const Interaction& row) {
 }
 
 Prompt resumingPrompt(Step& step) {
+  const bool suspends = step.live.session.suspends;
   Prompt prompt;
   for (Interaction& row : step.live.interactions) {
     if (row.handover == Handover::done) continue;
-    if (step.live.session.suspends && row.approved() && !row.outcome && !stillApproved(step, row)) {
+    if (suspends && row.unspent() && !stillApproved(step, row)) {
       retire(step, row, "The policy changed after it was approved.");
     }
     const Settled::As as = settledAs(row);
@@ -42,10 +43,9 @@ Prompt resumingPrompt(Step& step) {
     prompt.settled.push_back({row.token, row.request, as, row.kind, row.accepted() ? row.content : Content(), cause});
 
     // For an agent that suspends, this prompt is the handover. Any other must ask again.
-    const bool suspends = step.live.session.suspends;
     const bool decided = as == Settled::As::approved || as == Settled::As::denied;
     row.handover = decided && !suspends ? Handover::reported : Handover::done;
-    if (suspends && row.approved() && !row.outcome) row.outcome = Outcome::handedOver;
+    if (suspends && row.unspent()) row.outcome = Outcome::handedOver;
   }
   return prompt;
 }
@@ -84,8 +84,11 @@ void hear(Step& step, Turn& turn, const agent::Ready& ready) {
       turn.deadlineCause = Cause::turnDeadline;
     }
     turn.startedAt = step.now;
-    if (turn.hasFiles) step.effects.emplace_back(effect::PromptWithFiles{openingPrompt(turn), turn.id});
-    if (!turn.hasFiles) step.effects.emplace_back(openingPrompt(turn));
+    if (turn.hasFiles) {
+      step.effects.emplace_back(effect::PromptWithFiles{openingPrompt(turn), turn.id});
+    } else {
+      step.effects.emplace_back(openingPrompt(turn));
+    }
   }
   step.live.link = Link::prompted;
   setWorking(step, turn, true);
@@ -114,9 +117,6 @@ void hear(Step& step, Turn& turn, const agent::Suspended& suspended) {
     if (turn.open()) raise(step, turn, asked);
   }
 }
-
-/// Taken by note(), whatever has become of the turn.
-void hear(Step& /*step*/, Turn& /*turn*/, const auto& /*fact*/) {}
 
 void hear(Step& step, Turn& turn, const agent::Finished& finished) {
   addRemark(turn, finished.remark);
@@ -147,6 +147,8 @@ void hear(Step& step, Turn& turn, const agent::Lost& lost) {
   addRemark(turn, fmt::format("The agent {}.", lost.why));
   cancelTurn(step, turn, Provenance(step.draining ? Cause::teardown : lost.cause));
 }
+
+void hear(Step& /*step*/, Turn& /*turn*/, const auto& /*other*/) {}
 
 /// A real result wins over anything assumed, even once the turn has been cancelled.
 void note(Step& step, const agent::ToolEnded& ended) {

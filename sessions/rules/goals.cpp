@@ -2,6 +2,7 @@
 #include "sessions/rules/policy.hpp"
 #include "sessions/rules/step.hpp"
 
+// A goal prompts the agent again after each turn, until it is met, paused or out of turns.
 namespace turnpike::sessions::rules {
 namespace {
 
@@ -51,7 +52,7 @@ void dropQueuedGoalTurns(Step& step, const Actor& actor) {
 
 Verdict on(Step& step, const event::SetGoal& request) {
   Session& session = step.live.session;
-  if (session.state == SessionState::closed) return refuse(Words("This session is closed."));
+  if (session.state == SessionState::closed) return refuseAsClosed();
   if (activeGoal(step)) return refuse(Words("A goal is already active here. ").code("!goal clear").say(" drops it."));
   forgoRecovery(step);
   session.goal = Goal{.objective = request.objective,
@@ -67,7 +68,7 @@ Verdict on(Step& step, const event::ChangeGoal& request) {
   auto& goal = step.live.session.goal;
   const auto& [person, place] = request.from;
   if (!goal) return refuse(Words("There is no goal here."));
-  if (step.live.session.state == SessionState::closed) return refuse(Words("This session is closed."));
+  if (step.live.session.state == SessionState::closed) return refuseAsClosed();
   switch (request.to) {
     case event::ChangeGoal::To::pause:
       if (goal->state != GoalState::active) return refuse(Words("The goal is not active."));

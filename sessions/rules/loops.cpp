@@ -5,6 +5,7 @@
 #include "sessions/rules/policy.hpp"
 #include "sessions/rules/step.hpp"
 
+// A loop queues its prompt at each tick, unless its last turn is still open.
 namespace turnpike::sessions::rules {
 namespace {
 
@@ -39,7 +40,7 @@ Words withNextTick(Words words, const Loop& loop) {
 
 Verdict on(Step& step, const event::SetLoop& request) {
   auto& loops = step.live.loops;
-  if (step.live.session.state == SessionState::closed) return refuse(Words("This session is closed."));
+  if (step.live.session.state == SessionState::closed) return refuseAsClosed();
   if (!nextTick(request.loop.schedule, step.now, step.now)) {
     return refuse(Words("That loop would never run. Give it a schedule like ").code("every 10m").say("."));
   }

@@ -2,6 +2,7 @@
 #include "sessions/rules/policy.hpp"
 #include "sessions/rules/step.hpp"
 
+// Who may choose the mode that the agent runs in.
 namespace turnpike::sessions::rules {
 namespace {
 

@@ -15,6 +15,10 @@ void showReply(Step& step, Turn& turn) {
   if (std::exchange(turn.unshown, false)) step.show(OutputKind::reply, turn.id.text, turn.segment++, turn.place);
 }
 
+void showActivity(Step& step, const Turn& turn) {
+  if (turn.activity) step.show(OutputKind::activity, turn.id.text, kActivityIndex, turn.place).draft = turn.open();
+}
+
 void hear(Step& step, Turn& turn, const agent::Said& said) {
   const std::int64_t room = kMaxReplyBytes - turn.replyBytes;
   if (room < 0 || (turn.replyBytes == 0 && trim(said.text).empty())) return;
@@ -44,8 +48,7 @@ void hear(Step& step, Turn& turn, const agent::Shared& shared) {
 }
 
 void hear(Step& step, Turn& turn, const agent::Worked& worked) {
-  if (std::exchange(turn.activity, worked.activity) == worked.activity) return;
-  step.show(OutputKind::activity, turn.id.text, kActivityIndex, turn.place).draft = true;
+  if (std::exchange(turn.activity, worked.activity) != worked.activity) showActivity(step, turn);
 }
 
 }  // namespace turnpike::sessions::rules

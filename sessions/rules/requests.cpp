@@ -82,6 +82,7 @@ void decideAutomatically(Step& step, Turn& turn, Interaction& row, const Automat
             Words("A request for ").code(briefOf(row.request)).say(" was denied by ").actor(automatic.by).say("."));
 }
 
+/// Giving the row a place is what makes decide() want its card.
 void putOnCard(Step& step, Turn& turn, Interaction& row, std::optional<Time> agentsExpiry) {
   const Policy& policy = row.policy;
   row.place = policy.postTo.empty() ? turn.place : Place::topOf(policy.postTo);

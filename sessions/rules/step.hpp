@@ -4,6 +4,12 @@
 
 #include "sessions/rules/rules.hpp"
 
+/// What decide() is made of. Each event has an on(). A message takes these steps to its card, one decide() each:
+///
+/// 1. on(Message) queues a turn, and advance() attaches the agent.
+/// 2. The agent is Ready, and on(agent::Event) prompts it.
+/// 3. The agent has Asked, and raise() adds a row and parks the turn. decide() shows each changed row on its card.
+/// 4. on(Respond) settles the row, and passOn() answers the agent.
 namespace turnpike::sessions::rules {
 
 /// A transition in the making. The rules edit `live`; the rows that differ afterwards are the ones stored.
@@ -44,8 +50,10 @@ class Step {
 Verdict on(Step& step, const event::Message& message);
 Verdict on(Step& step, const event::Continue& request);
 Turn& enqueue(Step& step, Turn turn);
-bool queueIsFull(const Step& step);
+Verdict refuseAsClosed();
+/// Makes the turn `running` or `parked`. Only running counts towards its deadline.
 void setWorking(Step& step, Turn& turn, bool working);
+/// The interrupted turn, if there is one, can no longer be continued.
 void forgoRecovery(Step& step);
 /// Attaches the agent if a turn can start or resume.
 void advance(Step& step);
@@ -64,6 +72,8 @@ void hear(Step& step, Turn& turn, const agent::Shared& shared);
 void hear(Step& step, Turn& turn, const agent::Worked& worked);
 /// Closes the segment in hand, so that what follows goes below it.
 void showReply(Step& step, Turn& turn);
+/// As a draft while the turn is open. Nothing, for a turn that has had no activity.
+void showActivity(Step& step, const Turn& turn);
 
 // modes.cpp
 Verdict on(Step& step, const event::SetMode& request);
@@ -86,20 +96,19 @@ Verdict on(Step& step, const agent::Event& event);
 void detach(Step& step, Turn& turn);
 
 // requests.cpp
-/// `id` is minted unless it is given.
+/// Answers the request from an earlier row, a rule or a grant, or else puts it on a card. `id` is minted if empty.
 void raise(Step& step, Turn& turn, const agent::Asked& asked, InteractionId id = {});
 
 // interactions.cpp
 Verdict on(Step& step, const event::Respond& response);
 Verdict on(Step& step, const event::Retire& request);
-
 /// The row, if it is pending and this person may answer it so.
 tl::expected<Interaction*, Refusal> answerable(Step& step, const InteractionId& id, const Person& by,
                                                Decision decision);
+bool anyPending(const Step& step);
 /// Whether the turn has a request that is pending, or decided and not yet seen through.
 bool anyAwaited(const Step& step);
 void retire(Step& step, Interaction& row, std::string reason);
-bool anyPending(const Step& step);
 /// Answers the agent's live request. The commit that says so comes first, so an allow is never sent twice.
 void handOver(Step& step, Interaction& row);
 /// Passes a settled row on if the agent is there to act on it. Otherwise the turn resumes once all are settled.
@@ -135,7 +144,9 @@ std::optional<Words> whyIncomplete(const Interaction& row, const Content& conten
 // goals.cpp
 Verdict on(Step& step, const event::SetGoal& request);
 Verdict on(Step& step, const event::ChangeGoal& request);
+/// With no turn open: queues the next for an active goal, or pauses it.
 void pursueGoal(Step& step);
+/// Marks the goal met, or pauses it after a turn that did not complete.
 void reviewGoal(Step& step, Turn& ended);
 
 // loops.cpp

@@ -8,8 +8,8 @@ namespace turnpike::sessions::rules {
 namespace {
 
 Verdict admit(const Step& step) {
-  if (step.live.session.state == SessionState::closed) return refuse(Words("This session is closed."));
-  if (queueIsFull(step)) {
+  if (step.live.session.state == SessionState::closed) return refuseAsClosed();
+  if (static_cast<std::size_t>(std::ranges::count_if(step.live.turns, &Turn::open)) >= kMaxOpenTurns) {
     return refuse(
         Words(fmt::format("{} messages are already waiting here, so this one was not queued.", kMaxOpenTurns)));
   }
@@ -48,9 +48,7 @@ void attach(Step& step, Attachment attachment) {
 
 }  // namespace
 
-bool queueIsFull(const Step& step) {
-  return static_cast<std::size_t>(std::ranges::count_if(step.live.turns, &Turn::open)) >= kMaxOpenTurns;
-}
+Verdict refuseAsClosed() { return refuse(Words("This session is closed.")); }
 
 Turn& enqueue(Step& step, Turn turn) {
   turn.id = {step.mint("turn")};
@@ -114,9 +112,7 @@ void setWorking(Step& step, Turn& turn, bool working) {
   if (turn.workingSince) turn.worked += step.now - *turn.workingSince;
   turn.workingSince = working ? std::optional(step.now) : std::nullopt;
   const TurnState state = working ? TurnState::running : TurnState::parked;
-  if (std::exchange(turn.state, state) != state && turn.activity) {
-    step.show(OutputKind::activity, turn.id.text, kActivityIndex, turn.place).draft = true;
-  }
+  if (std::exchange(turn.state, state) != state) showActivity(step, turn);
   if (working) turn.toldOfQueue = false;
 }
 
