@@ -92,6 +92,7 @@ channels::Block blockOf(const sessions::Words& words, const Masker& masker, chan
 channels::Message fold(const sessions::Rows& subject, const Style& style) {
   using Kind = sessions::OutputKind;
   const sessions::Output& output = subject.outputs.front();
+  // The store gives only the rows that this kind of output shows, and none for a notice.
   if (!subject.interactions.empty()) {
     return (output.kind == Kind::card ? foldCard : foldPointer)(subject.interactions.front(), style);
   }

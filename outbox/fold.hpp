@@ -8,6 +8,7 @@
 #include "channels/channel.hpp"
 #include "sessions/model/changes.hpp"
 
+/// To fold is to render rows, as they stand, into one message in no platform's terms. Pure.
 namespace turnpike::outbox {
 
 /// What our buttons send back. A card's carry the row's id; Continue carries the session's and the turn's.
@@ -30,6 +31,7 @@ struct Voice {
   std::string proceed = "continue";
 };
 
+/// All that folding knows of the channel.
 struct Style {
   const channels::Abilities& abilities;
   const Voice& voice;

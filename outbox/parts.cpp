@@ -32,6 +32,7 @@ std::vector<channels::Message> partsOf(const sessions::Rows& subject, const Styl
       {.blocks = {blockOf(sessions::Words().code(file->name), style.masker)}, .file = file}};
   if (subject.interactions.empty()) return parts;
 
+  // The file is a diff, so the card names it in its place.
   sessions::Rows rest = subject;
   sessions::Request& request = rest.interactions.front().request;
   request.diff.clear();

@@ -6,7 +6,7 @@
 
 namespace turnpike::outbox {
 
-/// All the messages that show an output, in order. If it posts a file, that comes first.
+/// All the messages that show an output: folded, then split to fit. If it posts a file, that comes first.
 std::vector<channels::Message> partsOf(const sessions::Rows& subject, const Style& style);
 
 }  // namespace turnpike::outbox
