@@ -26,6 +26,7 @@ struct Question {
   bool asked = false;  // In the dialogue. Otherwise it is only a flag.
   bool required = false;
   bool isUrl = false;
+  bool needsTls = false;  // The platform refuses an http URL. One on loopback may be a stand-in's, and is taken.
 };
 
 /// By flag. Each of a guide's questions is here, and is empty if it was not answered.

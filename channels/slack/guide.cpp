@@ -42,7 +42,8 @@ config::PlatformGuide guide() {
           .people = "Slack member ids, from Copy member ID in a profile's menu",
           .questions = {{.flag = "public-url",
                          .text = "Where Slack reaches webhooks.listen, to use webhooks in place of Socket Mode",
-                         .isUrl = true},
+                         .isUrl = true,
+                         .needsTls = true},
                         {.flag = "api-url", .text = "The platform's API, if it is not the usual one", .isUrl = true}},
           .start = starterFor,
           .usual = true};
