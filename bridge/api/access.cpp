@@ -21,19 +21,16 @@ std::string cookieName(const Services& services, const net::Fields& headers) {
 }  // namespace
 
 Task<OrProblem<Token>> authenticate(Services& services, const net::Request& request) {
-  if (const auto bearer = bearerIn(request.headers)) {
-    if (auto token = tokenWithSecret(services, *bearer)) co_return *std::move(token);
-    co_return tl::unexpected(unauthorized("That token is not one of this service's."));
-  }
+  if (const auto bearer = bearerIn(request.headers)) co_return tokenWithSecret(services, *bearer);
   const std::vector<std::string> cookies = cookiesIn(services, request.headers);
   if (cookies.empty()) co_return tl::unexpected(unauthorized("Send a token, as Authorization: Bearer TOKEN."));
   if (const auto refusal = foreignHost(services, request.headers)) co_return tl::unexpected(*refusal);
   if (request.method != "GET" && request.method != "HEAD" && !net::field(request.headers, "Origin")) {
-    co_return tl::unexpected(problem(403, "With a cookie, this request needs an Origin header."));
+    co_return refuse(403, "With a cookie, this request needs an Origin header.");
   }
   for (const std::string& secret : cookies) {
     const auto held = co_await findTicket(services, secret, sessions::TicketKind::cookie);
-    if (!held) co_return tl::unexpected(problem(503, held.error().message));
+    if (!held) co_return refuse(503, held.error());
     if (held->has_value()) co_return (*held)->token;
   }
   co_return tl::unexpected(unauthorized("This sign-in has ended. Sign in again."));
@@ -43,10 +40,11 @@ bool hasScope(const Token& token, Scope scope) {
   return contains(token.scopes, scope) || contains(token.scopes, Scope::admin);
 }
 
-std::optional<Token> tokenWithSecret(const Services& services, std::string_view secret) {
+OrProblem<Token> tokenWithSecret(const Services& services, std::string_view secret) {
   const auto found =
       std::ranges::find_if(services.tokens, [&](const Token& token) { return sameSecret(token.secret, secret); });
-  return found == services.tokens.end() ? std::nullopt : std::optional(*found);
+  if (found == services.tokens.end()) return tl::unexpected(unauthorized("That token is not one of this service's."));
+  return *found;
 }
 
 std::optional<std::string> bearerIn(const net::Fields& headers) {

@@ -14,7 +14,7 @@ Task<OrProblem<Token>> authenticate(Services& services, const net::Request& requ
 
 bool hasScope(const Token& token, Scope scope);
 
-std::optional<Token> tokenWithSecret(const Services& services, std::string_view secret);
+OrProblem<Token> tokenWithSecret(const Services& services, std::string_view secret);
 
 /// What follows `Authorization: Bearer`. A proxy's own Basic credentials do not count.
 std::optional<std::string> bearerIn(const net::Fields& headers);

@@ -1,6 +1,6 @@
 #include "base/text.hpp"
 #include "bridge/agents/request.hpp"
-#include "bridge/api/call.hpp"
+#include "bridge/api/routes.hpp"
 #include "bridge/api/views.hpp"
 
 namespace turnpike::api {
@@ -28,20 +28,14 @@ OrProblem<Asking> readAsking(const Call& call) {
                                                                             {"path", kMaxTitleBytes},
                                                                             {"cwd", kMaxTitleBytes}}};
   for (const auto& [name, most] : kTexts) {
-    const auto text = call.text(name);
-    if (!text) return tl::unexpected(text.error());
-    if (text->size() > most) {
-      return tl::unexpected(problem(400, fmt::format("{} can hold at most {} bytes.", name, most)));
-    }
+    if (const auto text = call.text(name, most); !text) return tl::unexpected(text.error());
   }
   for (const auto name : sessions::names("channel", "to", "title")) {
-    if (trim(stringAt(call.body, name)).empty()) {
-      return tl::unexpected(problem(400, fmt::format("{} is required.", name)));
-    }
+    if (trim(stringAt(call.body, name)).empty()) return refuse(400, "{} is required.", name);
   }
   const auto text = [&](std::string_view name) { return stringAt(call.body, name); };
   if (!call.services.channels.contains(text("channel"))) {
-    return tl::unexpected(problem(400, "channel must name one of the channels in the config file."));
+    return refuse(400, "channel must name one of the channels in the config file.");
   }
 
   Json input = Json::object();

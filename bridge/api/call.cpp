@@ -44,8 +44,15 @@ net::Response unknownCursor() {
   return problem(400, "after names nothing in this list. Pass the next of a page, or leave it out to start again.");
 }
 
+std::optional<std::int64_t> positionAfter(const sessions::query::Page& page) {
+  if (page.after.empty()) return 0;
+  const auto position = parseInteger(page.after);
+  if (!position || *position < 0) return std::nullopt;
+  return position;
+}
+
 OrProblem<sessions::Accepted> accepted(const runner::Ruling& ruling) {
-  if (!ruling) return tl::unexpected(problem(503, ruling.error().message));
+  if (!ruling) return refuse(503, ruling.error());
   return ruling->map_error([](const sessions::Refusal& refusal) {
     if (refusal.kind == sessions::Refusal::Kind::invalid) return problem(400, refusal.why.plain());
     return problem(refusal.kind == sessions::Refusal::Kind::forbidden ? 403 : 409, refusal.why.plain());
@@ -61,10 +68,10 @@ OrProblem<sessions::query::Page> Call::page() const {
   const auto given = net::field(query, "limit");
   const auto limit = given ? parseInteger(*given) : kDefaultPage;
   if (!limit || *limit < 1 || *limit > kLargestPage) {
-    return tl::unexpected(problem(400, fmt::format("limit must be a number from 1 to {}.", kLargestPage)));
+    return refuse(400, "limit must be a number from 1 to {}.", kLargestPage);
   }
   const std::string order = net::field(query, "order").value_or("oldest");
-  if (order != "oldest" && order != "newest") return tl::unexpected(problem(400, "order must be oldest or newest."));
+  if (order != "oldest" && order != "newest") return refuse(400, "order must be oldest or newest.");
   return sessions::query::Page{parameter("after"), static_cast<int>(*limit) + 1, order == "newest"};
 }
 
@@ -80,9 +87,7 @@ Task<OrProblem<sessions::query::Page>> Call::pageAfter(sessions::query::Any look
 
 Task<OrProblem<sessions::Rows>> Call::poll(sessions::query::Any what, Enough enough) const {
   const auto wait = parseDuration(net::field(query, "wait").value_or("0s"));
-  if (!wait || *wait > kLongestWait) {
-    co_return tl::unexpected(problem(400, "wait must be a duration like 30s, and at most 5m."));
-  }
+  if (!wait || *wait > kLongestWait) co_return refuse(400, "wait must be a duration like 30s, and at most 5m.");
   const Time deadline = services.executor.now() + *wait;
   while (true) {
     const auto seen = services.bridge.commits();
@@ -93,12 +98,12 @@ Task<OrProblem<sessions::Rows>> Call::poll(sessions::query::Any what, Enough eno
   }
 }
 
-OrProblem<std::string> Call::text(std::string_view key) const {
+OrProblem<std::string> Call::text(std::string_view key, std::size_t maxBytes) const {
   const Json& value = member(body, key);
-  if (!value.is_null() && !value.is_string()) {
-    return tl::unexpected(problem(400, fmt::format("{} must be a string.", key)));
-  }
-  return stringAt(body, key);
+  if (!value.is_null() && !value.is_string()) return refuse(400, "{} must be a string.", key);
+  std::string given = stringAt(body, key);
+  if (given.size() > maxBytes) return refuse(400, "{} can hold at most {} bytes.", key, maxBytes);
+  return given;
 }
 
 }  // namespace turnpike::api

@@ -1,8 +1,12 @@
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "base/json.hpp"
@@ -13,6 +17,16 @@ namespace turnpike::api {
 /// A value, or the problem to send instead.
 template <class T>
 using OrProblem = tl::expected<T, net::Response>;
+
+/// As fail() is to a Result.
+template <class... Args>
+tl::unexpected<net::Response> refuse(int status, fmt::format_string<Args...> format, Args&&... args) {
+  return tl::unexpected(problem(status, fmt::format(format, std::forward<Args>(args)...)));
+}
+
+inline tl::unexpected<net::Response> refuse(int status, const Error& error) {
+  return tl::unexpected(problem(status, error.message));
+}
 
 using Enough = std::function<bool(const sessions::Rows&)>;
 
@@ -48,7 +62,7 @@ struct Call {
                                                     std::vector<Row> sessions::Rows::* list) const;
 
   /// A string in the body; empty if absent or null.
-  OrProblem<std::string> text(std::string_view key) const;
+  OrProblem<std::string> text(std::string_view key, std::size_t maxBytes = std::string::npos) const;
 };
 
 net::Response reply(const Json& body, int status = 200);
@@ -78,73 +92,18 @@ Task<OrProblem<sessions::query::Page>> Call::pageWithin(sessions::SessionId sess
 /// The problem that a store error or a refusal amounts to.
 OrProblem<sessions::Accepted> accepted(const runner::Ruling& ruling);
 
+/// For a list of numbered rows: the number that `page` follows, or 0 at the start. Nullopt if it is no such number.
+std::optional<std::int64_t> positionAfter(const sessions::query::Page& page);
+
 /// `{name: [...], next}` for a page of `rows`.
 template <class Row, class View>
-Json pageOf(std::string_view name, std::vector<Row> rows, const sessions::query::Page& page, View view) {
+net::Response listing(std::string_view name, std::vector<Row> rows, const sessions::query::Page& page, View view) {
   const bool more = std::ssize(rows) == page.limit;
   if (more) rows.pop_back();
   Json items = Json::array();
   for (const Row& row : rows) items.push_back(view(row));
   const Json next = more ? items.back()["id"] : Json();
-  return {{name, std::move(items)}, {"next", next}};
+  return reply({{name, std::move(items)}, {"next", next}});
 }
-
-template <class Row, class View>
-net::Response listing(std::string_view name, std::vector<Row> rows, const sessions::query::Page& page, View view) {
-  return reply(pageOf(name, std::move(rows), page, view));
-}
-
-// status_routes.cpp
-Task<net::Response> getStatus(Call call);
-Task<net::Response> getHealth(Call call);
-Task<net::Response> getReadiness(Call call);
-Task<net::Response> listIgnored(Call call);
-
-// sign_in_routes.cpp
-Task<net::Response> whoAmI(Call call);
-Task<net::Response> signIn(Call call);
-Task<net::Response> signOut(Call call);
-Task<net::Response> createSignInLink(Call call);
-
-// outbox_routes.cpp
-Task<net::Response> listOutputs(Call call);
-Task<net::Response> retryOutput(Call call);
-Task<net::Response> dropOutput(Call call);
-
-// metrics.cpp, openapi.cpp
-Task<net::Response> getMetrics(Call call);
-Task<net::Response> getOpenApi(Call call);
-
-// session_routes.cpp
-Task<net::Response> listSessions(Call call);
-Task<net::Response> getSession(Call call);
-Task<net::Response> listTurns(Call call);
-Task<net::Response> cancelSession(Call call);
-Task<net::Response> continueSession(Call call);
-Task<net::Response> closeSession(Call call);
-Task<net::Response> listLoops(Call call);
-/// The session that the path names, or a 404.
-Task<OrProblem<sessions::Session>> findSession(const Call& call);
-
-// interaction_routes.cpp
-Task<net::Response> listInteractions(Call call);
-Task<net::Response> getInteraction(Call call);
-Task<net::Response> respond(Call call);
-Task<net::Response> retireInteractions(Call call);
-/// The interaction that the path names, or a 404.
-Task<OrProblem<sessions::Interaction>> findInteraction(const Call& call);
-
-// approval_routes.cpp, event_routes.cpp
-Task<net::Response> createApproval(Call call);
-Task<net::Response> listEvents(Call call);
-
-// chat_routes.cpp
-Task<net::Response> listChatMessages(Call call);
-Task<net::Response> postChatMessage(Call call);
-Task<net::Response> postChatClick(Call call);
-Task<net::Response> getChatFile(Call call);
-
-// transcript_routes.cpp
-Task<net::Response> getTranscript(Call call);
 
 }  // namespace turnpike::api

@@ -11,7 +11,7 @@
 #include "base/crypto.hpp"
 #include "base/text.hpp"
 #include "base/unicode.hpp"
-#include "bridge/api/call.hpp"
+#include "bridge/api/routes.hpp"
 #include "channels/kept_chat.hpp"
 #include "net/url.hpp"
 
@@ -39,7 +39,7 @@ OrProblem<std::string> chatRoom(const Call& call, std::string given) {
   if (chatNamedBy(call) == nullptr) return tl::unexpected(noSuchChat());
   if (given.empty()) return call.actor();
   if (channels::isRoomName(given)) return given;
-  return tl::unexpected(problem(400, fmt::format("That is no room: {}.", channels::kRoomRule)));
+  return refuse(400, "That is no room: {}.", channels::kRoomRule);
 }
 
 bool isShownTo(const sessions::Posting& posting, const Call& call) {
@@ -68,14 +68,9 @@ bool hasPostings(const sessions::Rows& rows) { return !rows.postings.empty(); }
 
 OrProblem<void> checkChatFields(const Call& call, std::initializer_list<std::string_view> required) {
   for (const auto name : sessions::names("room", "key", "text", "reply_to", "message", "action", "value")) {
-    const auto text = call.text(name);
+    const auto text = call.text(name, name == "text" ? kMaxChatTextBytes : kMaxChatNameBytes);
     if (!text) return tl::unexpected(text.error());
-    if (const std::size_t most = name == "text" ? kMaxChatTextBytes : kMaxChatNameBytes; text->size() > most) {
-      return tl::unexpected(problem(400, fmt::format("{} can hold at most {} bytes.", name, most)));
-    }
-    if (contains(required, name) && trim(*text).empty()) {
-      return tl::unexpected(problem(400, fmt::format("{} is required.", name)));
-    }
+    if (contains(required, name) && trim(*text).empty()) return refuse(400, "{} is required.", name);
   }
   return {};
 }
@@ -144,8 +139,8 @@ Task<net::Response> listChatMessages(Call call) {
   if (!room) co_return room.error();
   const auto page = call.page();
   if (!page) co_return page.error();
-  const auto after = page->after.empty() ? 0 : parseInteger(page->after);
-  if (!after || *after < 0) co_return problem(400, "after must be the position of a message.");
+  const auto after = positionAfter(*page);
+  if (!after) co_return problem(400, "after must be the position of a message.");
 
   const sessions::query::Postings query{call.id, *room, *after, page->limit - 1, page->after.empty()};
   const auto rows = co_await call.poll(query, hasPostings);

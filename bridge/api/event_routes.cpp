@@ -1,5 +1,4 @@
-#include "base/text.hpp"
-#include "bridge/api/call.hpp"
+#include "bridge/api/routes.hpp"
 #include "bridge/api/views.hpp"
 
 namespace turnpike::api {
@@ -8,8 +7,8 @@ namespace {
 OrProblem<sessions::query::Events> eventsWanted(const Call& call) {
   const auto page = call.page();
   if (!page) return tl::unexpected(page.error());
-  const auto after = page->after.empty() ? 0 : parseInteger(page->after);
-  if (!after || *after < 0) return tl::unexpected(problem(400, "after must be the id of an event."));
+  const auto after = positionAfter(*page);
+  if (!after) return refuse(400, "after must be the id of an event.");
   sessions::query::Events query{.after = *after,
                                 .limit = page->limit,
                                 .actor = call.parameter("actor"),
@@ -18,7 +17,7 @@ OrProblem<sessions::query::Events> eventsWanted(const Call& call) {
   for (const auto& [name, bound] : {std::pair("since", &query.since), std::pair("until", &query.until)}) {
     if (call.parameter(name).empty()) continue;
     *bound = parseTime(call.parameter(name));
-    if (!*bound) return tl::unexpected(problem(400, fmt::format("{} must be a time like 2030-01-31T09:00:00Z.", name)));
+    if (!*bound) return refuse(400, "{} must be a time like 2030-01-31T09:00:00Z.", name);
   }
   return query;
 }

@@ -1,5 +1,5 @@
 #include "bridge/agents/form.hpp"
-#include "bridge/api/call.hpp"
+#include "bridge/api/routes.hpp"
 #include "bridge/api/views.hpp"
 
 namespace turnpike::api {
@@ -11,17 +11,9 @@ net::Response notOwn() { return problem(403, "This token reads and retires only 
 
 OrProblem<sessions::Interaction> interactionIn(const OrProblem<sessions::Rows>& rows, const Call& call) {
   if (!rows) return tl::unexpected(rows.error());
-  if (rows->interactions.empty()) return tl::unexpected(problem(404, "There is no such interaction."));
+  if (rows->interactions.empty()) return refuse(404, "There is no such interaction.");
   if (call.ownOnly && rows->interactions.front().requester != call.actor()) return tl::unexpected(notOwn());
   return rows->interactions.front();
-}
-
-OrProblem<std::string> reasonIn(const Call& call) {
-  auto reason = call.text("reason");
-  if (reason && reason->size() > kMaxReasonBytes) {
-    return tl::unexpected(problem(400, fmt::format("reason can hold at most {} bytes.", kMaxReasonBytes)));
-  }
-  return reason;
 }
 
 bool nothingPending(const sessions::Rows& rows) {
@@ -62,7 +54,7 @@ Task<net::Response> respond(Call call) {
   if (!row) co_return row.error();
   const auto decision = sessions::named<sessions::Decision>(stringAt(call.body, "decision"));
   if (!decision) co_return problem(400, "decision must be approve or deny.");
-  const auto reason = reasonIn(call);
+  const auto reason = call.text("reason", kMaxReasonBytes);
   if (!reason) co_return reason.error();
 
   sessions::event::Respond response{row->id, {call.actor()}, *decision, *reason};
@@ -90,7 +82,7 @@ Task<net::Response> retireInteractions(Call call) {
   if (ids.empty() || ids.size() != arrayAt(call.body, "ids").size()) {
     co_return problem(400, "ids must list the id of each interaction to retire.");
   }
-  const auto reason = reasonIn(call);
+  const auto reason = call.text("reason", kMaxReasonBytes);
   if (!reason) co_return reason.error();
   const auto done =
       accepted(co_await call.services.bridge.retireInteractions(session->id, std::move(ids), *reason, call.actor()));

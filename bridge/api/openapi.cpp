@@ -1,4 +1,4 @@
-#include "bridge/api/call.hpp"
+#include "bridge/api/routes.hpp"
 #include "config/tree.hpp"
 
 namespace turnpike::api {

@@ -2,7 +2,7 @@
 
 #include "base/log.hpp"
 #include "base/text.hpp"
-#include "bridge/api/call.hpp"
+#include "bridge/api/routes.hpp"
 #include "bridge/api/views.hpp"
 
 namespace turnpike::api {
@@ -21,10 +21,10 @@ sessions::query::Subject outputNamed(const std::string& id) {
 Task<OrProblem<sessions::Rows>> findUndelivered(const Call& call) {
   auto rows = co_await call.read(outputNamed(call.id));
   if (!rows) co_return rows;
-  if (rows->outputs.empty()) co_return tl::unexpected(problem(404, "There is no such output."));
+  if (rows->outputs.empty()) co_return refuse(404, "There is no such output.");
   const sessions::Output& output = rows->outputs.front();
   if (!output.progress.dead && output.wanted <= output.progress.delivered) {
-    co_return tl::unexpected(problem(409, "That output was already delivered or dropped."));
+    co_return refuse(409, "That output was already delivered or dropped.");
   }
   co_return rows;
 }

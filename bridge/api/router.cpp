@@ -7,6 +7,7 @@
 #include "base/unicode.hpp"
 #include "bridge/api/access.hpp"
 #include "bridge/api/origin.hpp"
+#include "bridge/api/routes.hpp"
 #include "net/url.hpp"
 
 namespace turnpike::api {
@@ -61,18 +62,18 @@ OrProblem<const Route*> findRoute(std::string_view method, const std::vector<std
     if (route.method == (method == "HEAD" ? "GET" : method)) return &route;
     others.emplace_back(route.method);
   }
-  if (others.empty()) return tl::unexpected(problem(404, "There is no such route. /v1/openapi.json lists them."));
+  if (others.empty()) return refuse(404, "There is no such route. /v1/openapi.json lists them.");
   const net::Response refusal = problem(405, fmt::format("Use {}.", join(others, " or ")));
   return tl::unexpected(withHeader(refusal, "Allow", join(others, ", ")));
 }
 
 OrProblem<net::Target> targetOf(const net::Request& request) {
   auto target = net::parseTarget(request.url);
-  if (!target) return tl::unexpected(problem(400, target.error().message));
+  if (!target) return refuse(400, target.error());
   const auto isText = [](const std::string& text) { return repairUtf8(text) == text; };
   if (!std::ranges::all_of(target->path, isText) ||
       !std::ranges::all_of(target->query, isText, &net::Fields::value_type::second)) {
-    return tl::unexpected(problem(400, "The path and the query must be UTF-8, without NUL."));
+    return refuse(400, "The path and the query must be UTF-8, without NUL.");
   }
   return *std::move(target);
 }
@@ -80,8 +81,8 @@ OrProblem<net::Target> targetOf(const net::Request& request) {
 OrProblem<Json> bodyOf(const net::Request& request) {
   if (trim(request.body).empty()) return Json::object();
   auto body = parseJson(request.body);
-  if (!body) return tl::unexpected(problem(400, fmt::format("The body is {}.", body.error().message)));
-  if (!body->is_object()) return tl::unexpected(problem(400, "The body must be a JSON object."));
+  if (!body) return refuse(400, "The body is {}.", body.error().message);
+  if (!body->is_object()) return refuse(400, "The body must be a JSON object.");
   return *std::move(body);
 }
 
@@ -111,47 +112,58 @@ Task<net::Response> ifStillAllowed(Services& services, const net::Request& reque
   co_return answer;
 }
 
-Task<net::Response> callRoute(Services& services, const net::Request& request, net::Target target,
-                              OrProblem<const Route*> route) {
-  if (const auto refusal = foreignOrigin(services, request.headers)) co_return *refusal;
+Task<net::Response> callRoute(Services& services, const net::Request& request, const Route& route, net::Target target) {
   Call call{.services = services,
             .id = target.path.size() > 2 ? target.path[2] : "",
             .query = std::move(target.query),
             .headers = request.headers};
-  if (route ? (*route)->needs != Need(Access::open) : target.path.front() == "v1") {
+  if (route.needs != Need(Access::open)) {
     auto token = co_await authenticate(services, request);
     if (!token) co_return token.error();
     call.token = *std::move(token);
   }
-  if (!route) co_return route.error();
 
-  const Scope* scope = std::get_if<Scope>(&(*route)->needs);
+  const Scope* scope = std::get_if<Scope>(&route.needs);
   call.ownOnly = scope && !hasScope(call.token, *scope);
-  if (call.ownOnly && !((*route)->forAskers && hasScope(call.token, Scope::ask))) {
+  if (call.ownOnly && !(route.forAskers && hasScope(call.token, Scope::ask))) {
     const std::string why = lackOf(*scope);
-    if ((*route)->handle == respond) co_await auditRefusedAnswer(std::move(call), why);
+    if (route.handle == respond) co_await auditRefusedAnswer(std::move(call), why);
     co_return problem(403, why);
   }
+
   auto body = bodyOf(request);
   if (!body) co_return body.error();
   call.body = *std::move(body);
-  const bool waits = scope && (*route)->method == "GET" && !call.parameter("wait").empty();
-  if (!waits) co_return co_await (*route)->handle(std::move(call));
+
+  const bool waits = scope && route.method == "GET" && !call.parameter("wait").empty();
+  if (!waits) co_return co_await route.handle(std::move(call));
   const Scope used = call.ownOnly ? Scope::ask : *scope;
-  net::Response answer = co_await (*route)->handle(std::move(call));
+  net::Response answer = co_await route.handle(std::move(call));
   co_return co_await ifStillAllowed(services, request, used, std::move(answer));
+}
+
+std::optional<net::Response> consolePage(const Services& services, const net::Request& request) {
+  auto page = services.pages ? services.pages(request) : std::nullopt;
+  if (!page) return std::nullopt;
+  return foreignHost(services, request.headers).value_or(*std::move(page));
 }
 
 Task<net::Response> dispatch(Services& services, const net::Request& request) {
   auto target = targetOf(request);
   if (!target) co_return target.error();
-  auto route = findRoute(request.method, target->path);
-  if (route || route.error().status != 404 || (!target->path.empty() && target->path.front() == "v1")) {
-    co_return co_await callRoute(services, request, *std::move(target), std::move(route));
+  const bool underV1 = !target->path.empty() && target->path.front() == "v1";
+  const auto route = findRoute(request.method, target->path);
+  if (!route && route.error().status == 404 && !underV1) {
+    co_return consolePage(services, request).value_or(route.error());
   }
-  auto page = services.pages ? services.pages(request) : std::nullopt;
-  if (!page) co_return route.error();
-  co_return foreignHost(services, request.headers).value_or(*std::move(page));
+  if (const auto refusal = foreignOrigin(services, request.headers)) co_return *refusal;
+  if (route) co_return co_await callRoute(services, request, **route, *std::move(target));
+  // Under /v1, a missing token is reported before a wrong path or method.
+  if (underV1) {
+    const auto token = co_await authenticate(services, request);
+    if (!token) co_return token.error();
+  }
+  co_return route.error();
 }
 
 }  // namespace

@@ -1,5 +1,5 @@
 #include "base/text.hpp"
-#include "bridge/api/call.hpp"
+#include "bridge/api/routes.hpp"
 #include "bridge/api/views.hpp"
 
 namespace turnpike::api {
@@ -11,10 +11,10 @@ OrProblem<sessions::Provenance> provenanceOf(const Call& call) {
     std::vector<std::string> known;
     known.reserve(sessions::kCauses.size());
     for (const auto each : sessions::kCauses) known.emplace_back(meaningOf(each).name);
-    return tl::unexpected(problem(400, fmt::format("cause must be one of {}.", join(known, ", "))));
+    return refuse(400, "cause must be one of {}.", join(known, ", "));
   }
   const Json& metadata = member(call.body, "metadata");
-  if (!metadata.is_null() && !metadata.is_object()) return tl::unexpected(problem(400, "metadata must be an object."));
+  if (!metadata.is_null() && !metadata.is_object()) return refuse(400, "metadata must be an object.");
   return sessions::Provenance(*cause, call.actor(), metadata.is_null() ? "" : toText(metadata));
 }
 
@@ -30,7 +30,7 @@ Task<OrProblem<sessions::Session>> findSession(const Call& call) {
   const sessions::query::SessionById query{{call.id}};
   const auto rows = co_await call.read(query);
   if (!rows) co_return tl::unexpected(rows.error());
-  if (rows->sessions.empty()) co_return tl::unexpected(problem(404, "There is no such session."));
+  if (rows->sessions.empty()) co_return refuse(404, "There is no such session.");
   co_return rows->sessions.front();
 }
 

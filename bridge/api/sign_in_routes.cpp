@@ -2,6 +2,7 @@
 #include "base/text.hpp"
 #include "bridge/api/access.hpp"
 #include "bridge/api/origin.hpp"
+#include "bridge/api/routes.hpp"
 #include "bridge/api/tickets.hpp"
 
 namespace turnpike::api {
@@ -21,10 +22,10 @@ Json identityOf(const Token& token) {
 /// The token that a ticket stood in for, if this call is the one to spend it.
 Task<OrProblem<std::optional<Token>>> redeem(Services& services, std::string secret, sessions::TicketKind kind) {
   const auto held = co_await findTicket(services, std::move(secret), kind);
-  if (!held) co_return tl::unexpected(problem(503, held.error().message));
+  if (!held) co_return refuse(503, held.error());
   if (!held->has_value()) co_return std::nullopt;
   const auto spent = co_await spendTicket(services, (*held)->row);
-  if (!spent) co_return tl::unexpected(problem(503, spent.error().message));
+  if (!spent) co_return refuse(503, spent.error());
   if (!*spent) co_return std::nullopt;
   co_return (*held)->token;
 }
@@ -32,13 +33,8 @@ Task<OrProblem<std::optional<Token>>> redeem(Services& services, std::string sec
 Task<OrProblem<Token>> presentedToken(const Call& call) {
   const std::string secret(trim(stringAt(call.body, "token")));
   const std::string code(trim(stringAt(call.body, "code")));
-  if (secret.empty() == code.empty()) {
-    co_return tl::unexpected(problem(400, "Send either token or code, as a string."));
-  }
-  if (!secret.empty()) {
-    if (auto token = tokenWithSecret(call.services, secret)) co_return *std::move(token);
-    co_return tl::unexpected(unauthorized("That token is not one of this service's."));
-  }
+  if (secret.empty() == code.empty()) co_return refuse(400, "Send either token or code, as a string.");
+  if (!secret.empty()) co_return tokenWithSecret(call.services, secret);
   const auto token = co_await redeem(call.services, code, sessions::TicketKind::link);
   if (!token) co_return tl::unexpected(token.error());
   if (!token->has_value()) co_return tl::unexpected(unauthorized("That link was used, or has expired. Get a new one."));

@@ -1,5 +1,6 @@
-#include "base/text.hpp"
-#include "bridge/api/call.hpp"
+#include <algorithm>
+
+#include "bridge/api/routes.hpp"
 #include "bridge/api/views.hpp"
 
 namespace turnpike::api {
@@ -65,8 +66,8 @@ Task<net::Response> getReadiness(Call call) {
 Task<net::Response> listIgnored(Call call) {
   const auto page = call.page();
   if (!page) co_return page.error();
-  const auto after = page->after.empty() ? 0 : parseInteger(page->after);
-  if (!after || *after < 0) co_return unknownCursor();
+  const auto after = positionAfter(*page);
+  if (!after) co_return unknownCursor();
   const auto cursor = static_cast<std::uint64_t>(*after);
 
   const auto fits = [&](std::string_view filter, const std::string& value) {

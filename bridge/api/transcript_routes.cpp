@@ -1,4 +1,4 @@
-#include "bridge/api/call.hpp"
+#include "bridge/api/routes.hpp"
 #include "bridge/api/views.hpp"
 
 namespace turnpike::api {

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "bridge/api/call.hpp"
+
+/// What answers each route, by file. router.cpp gives their paths and scopes.
+namespace turnpike::api {
+
+// status_routes.cpp
+Task<net::Response> getStatus(Call call);
+Task<net::Response> getHealth(Call call);
+Task<net::Response> getReadiness(Call call);
+Task<net::Response> listIgnored(Call call);
+
+// sign_in_routes.cpp
+Task<net::Response> whoAmI(Call call);
+Task<net::Response> signIn(Call call);
+Task<net::Response> signOut(Call call);
+Task<net::Response> createSignInLink(Call call);
+
+// outbox_routes.cpp
+Task<net::Response> listOutputs(Call call);
+Task<net::Response> retryOutput(Call call);
+Task<net::Response> dropOutput(Call call);
+
+// metrics.cpp, openapi.cpp
+Task<net::Response> getMetrics(Call call);
+Task<net::Response> getOpenApi(Call call);
+
+// session_routes.cpp
+Task<net::Response> listSessions(Call call);
+Task<net::Response> getSession(Call call);
+Task<net::Response> listTurns(Call call);
+Task<net::Response> cancelSession(Call call);
+Task<net::Response> continueSession(Call call);
+Task<net::Response> closeSession(Call call);
+Task<net::Response> listLoops(Call call);
+/// The session that the path names, or a 404.
+Task<OrProblem<sessions::Session>> findSession(const Call& call);
+
+// interaction_routes.cpp
+Task<net::Response> listInteractions(Call call);
+Task<net::Response> getInteraction(Call call);
+Task<net::Response> respond(Call call);
+Task<net::Response> retireInteractions(Call call);
+/// The interaction that the path names, or a 404.
+Task<OrProblem<sessions::Interaction>> findInteraction(const Call& call);
+
+// approval_routes.cpp, event_routes.cpp
+Task<net::Response> createApproval(Call call);
+Task<net::Response> listEvents(Call call);
+
+// chat_routes.cpp
+Task<net::Response> listChatMessages(Call call);
+Task<net::Response> postChatMessage(Call call);
+Task<net::Response> postChatClick(Call call);
+Task<net::Response> getChatFile(Call call);
+
+// transcript_routes.cpp
+Task<net::Response> getTranscript(Call call);
+
+}  // namespace turnpike::api
