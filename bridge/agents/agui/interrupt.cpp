@@ -1,8 +1,7 @@
 #include "bridge/agents/agui/interrupt.hpp"
 
-#include <ctime>
-
 #include "base/text.hpp"
+#include "base/time.hpp"
 #include "bridge/agents/form.hpp"
 #include "bridge/agents/request.hpp"
 
@@ -111,21 +110,11 @@ std::string callIdOf(const Json& interrupt) {
 bool isFromAgentFramework(const Json& interrupt) { return frameworkCallOf(interrupt).is_object(); }
 
 std::optional<Time> expiryOf(const Json& interrupt) {
-  const std::string text = replaceAll(uppercase(stringAt(interrupt, "expiresAt")), " ", "T");
-  std::tm parts{};
-  const char* rest = ::strptime(text.c_str(), "%Y-%m-%dT%H:%M:%S", &parts);
-  if (rest == nullptr) return std::nullopt;
-
-  Duration fraction = 0ms;
-  std::string zone = rest;
-  if (zone.starts_with('.')) {
-    const std::size_t end = std::min(zone.find_first_not_of("0123456789", 1), zone.size());
-    fraction = Duration(parseInteger((zone.substr(1, end - 1) + "000").substr(0, 3)).value_or(0));
-    zone.erase(0, end);
-  }
-  if (!zone.empty() && ::strptime(zone.c_str(), "%z", &parts) == nullptr) return std::nullopt;
-  const std::chrono::seconds offset(parts.tm_gmtoff);
-  return Time(std::chrono::seconds(::timegm(&parts))) - offset + fraction;
+  const std::string given = replaceAll(uppercase(stringAt(interrupt, "expiresAt")), " ", "T");
+  // An offset may be followed by a needless Z, or by the zone's name in brackets.
+  const std::string text = given.substr(0, given.find_first_of("Z["));
+  const auto withOffset = parseTime(text);
+  return withOffset ? withOffset : parseTime(text + "Z");
 }
 
 }  // namespace turnpike::agents::agui

@@ -80,6 +80,9 @@ TEST(Expiry, ReadsZonesAndFractions) {
   const auto read = [](const char* time) { return formatTime(expiryOf({{"expiresAt", time}}).value()); };
   EXPECT_EQ(read("2030-01-07T12:00:00.123456+05:30"), "2030-01-07T06:30:00.123Z");
   EXPECT_EQ(read("2030-01-07 12:00:00"), "2030-01-07T12:00:00.000Z");
+  EXPECT_EQ(read("2030-01-07t12:00:00z"), "2030-01-07T12:00:00.000Z");
+  EXPECT_EQ(read("2030-01-07T12:00:00+00:00Z"), "2030-01-07T12:00:00.000Z");
+  EXPECT_EQ(read("2030-01-07T12:00:00+01:00[Europe/Paris]"), "2030-01-07T11:00:00.000Z");
   EXPECT_FALSE(expiryOf({{"expiresAt", "soon"}}));
 }
 
