@@ -5,7 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "bridge/agents/agui/server.hpp"
+#include "base/json.hpp"
+#include "base/time.hpp"
 #include "sessions/model/exchange.hpp"
 
 namespace turnpike::agents::agui {

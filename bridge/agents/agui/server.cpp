@@ -10,6 +10,7 @@ namespace {
 constexpr Duration kMaxWaitForPlace = 1h;
 constexpr Duration kMaxWaitForHeaders = 1min;
 constexpr Duration kMaxSilence = 10min;
+constexpr Duration kProbeTimeout = 5s;
 constexpr std::size_t kMaxEventBytes = std::size_t{24} << 20U;  // A snapshot of a full thread and a message's files.
 constexpr std::size_t kMaxQuotedBytes = 1000;
 constexpr const char* kEventStream = "text/event-stream";
@@ -29,6 +30,18 @@ std::string_view adviceFor(int status) {
   if (status == 401 || status == 403) return "Check the credentials in its `headers`";
   if (status == 404 || status == 405) return "Check its `url`";
   return "Its own log should say why";
+}
+
+Finding findingOfStatus(int status) {
+  using enum Finding::Level;
+  std::string answered = fmt::format("its url answered with HTTP {}", status);
+  if (status / 100 == 3) return {broken, answered, "set url to the final address, as redirects are not followed"};
+  if (status == 401) return {broken, answered, "correct the credentials in its headers"};
+  if (status >= 502 && status <= 504) return {broken, answered, "start the agent behind that proxy"};
+  // Some gateways say these of any method that has no route.
+  if (status == 403) return {warning, answered, "check the credentials in its headers"};
+  if (status == 404) return {warning, answered, "check the path in its url"};
+  return {ok, "answers at its url (no run was started)"};
 }
 
 /// Nullopt if the run goes on.
@@ -78,6 +91,19 @@ Task<RunEnd> Server::run(std::string input, EventHandler handler) {
     if (piece->empty()) co_return RunEnd{RunEnd::As::broken, "ended its stream without finishing the run"};
     if (auto end = takeEvents(parser, *piece, handler)) co_return *std::move(end);
   }
+}
+
+Task<std::vector<Finding>> Server::examine() {
+  net::Request request{.method = "OPTIONS", .url = settings_.url, .headers = settings_.headers};
+  const auto response = co_await client_->open(std::move(request), kProbeTimeout);
+  std::vector<Finding> found;
+  if (response) {
+    found.push_back(findingOfStatus(response->status));
+  } else {
+    found.push_back({Finding::Level::broken, fmt::format("is out of reach ({})", response.error().message),
+                     "start it, or correct its url"});
+  }
+  co_return found;
 }
 
 std::string Server::quotable(std::string_view said) const { return shorten(masker_.mask(said), kMaxQuotedBytes); }

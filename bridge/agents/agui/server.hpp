@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "base/display.hpp"
+#include "base/finding.hpp"
 #include "base/json.hpp"
 #include "base/waiting.hpp"
-#include "bridge/agents/agui/examination.hpp"
 #include "bridge/agents/agui/settings.hpp"
 
 namespace turnpike::agents::agui {
@@ -48,7 +48,8 @@ class Server {
   /// Sends `input` once. Cancelling the task closes the connection.
   Task<RunEnd> run(std::string input, EventHandler handler);
 
-  Task<std::vector<Finding>> examine() { return examineServer(*client_, settings_); }
+  /// Whether something answers at the URL. AG-UI has no handshake and any POST is a run, so this sends OPTIONS.
+  Task<std::vector<Finding>> examine();
 
   /// What a server said, fit for chat: short, and with no header's value in it.
   std::string quotable(std::string_view said) const;

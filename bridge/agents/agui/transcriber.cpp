@@ -73,12 +73,7 @@ class Told {
 std::optional<RunEnd> Transcriber::take(const Json& event, std::size_t bytes) {
   const std::string type = stringAt(event, "type");
   if (type == "CUSTOM" && member(event, "name") == "on_interrupt") pausedPrivately_ = true;
-  if (type == "RUN_FINISHED" && pausedPrivately_ && audience_ &&
-      member(member(event, "outcome"), "type") != "interrupt") {
-    return RunEnd{RunEnd::As::invalid,
-                  "paused without an AG-UI interrupt; for LangGraph, set emit_interrupt_outcome=True"};
-  }
-  if (type == "RUN_FINISHED") return takeOutcome(member(event, "outcome"));
+  if (type == "RUN_FINISHED") return takeFinish(member(event, "outcome"));
   if (type == "RUN_ERROR") return RunEnd{RunEnd::As::error, stringAt(event, "message"), stringAt(event, "code")};
 
   if (type == "TEXT_MESSAGE_START" || type == "TEXT_MESSAGE_CONTENT" || type == "TEXT_MESSAGE_CHUNK") {
@@ -96,7 +91,11 @@ std::optional<RunEnd> Transcriber::take(const Json& event, std::size_t bytes) {
     takeDelta(event);
   }
 
-  // Weighing takes time, so it waits until the thread could have grown by its limit.
+  return weigh(bytes);
+}
+
+/// Weighing takes time, so it waits until the thread could have grown by its limit.
+std::optional<RunEnd> Transcriber::weigh(std::size_t bytes) {
   unweighedBytes_ += bytes;
   if (unweighedBytes_ <= kMaxThreadBytes) return std::nullopt;
   unweighedBytes_ = 0;
@@ -169,6 +168,13 @@ void Transcriber::takeDelta(const Json& event) {
   // A short operation can copy a large value.
   const auto copies = [](const Json& operation) { return member(operation, "op") == "copy"; };
   if (std::ranges::any_of(arrayAt(event, "delta"), copies)) unweighedBytes_ += toText(thread_.state).size();
+}
+
+RunEnd Transcriber::takeFinish(const Json& outcome) {
+  if (pausedPrivately_ && audience_ && member(outcome, "type") != "interrupt") {
+    return {RunEnd::As::invalid, "paused without an AG-UI interrupt; for LangGraph, set emit_interrupt_outcome=True"};
+  }
+  return takeOutcome(outcome);
 }
 
 RunEnd Transcriber::takeOutcome(const Json& outcome) {

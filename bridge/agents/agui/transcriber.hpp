@@ -31,7 +31,10 @@ class Transcriber {
   void takeResult(const Json& event);
   void takeMessages(const Json::array_t& snapshot);
   void takeDelta(const Json& event);
+  RunEnd takeFinish(const Json& outcome);
   RunEnd takeOutcome(const Json& outcome);
+  /// Ends the run if the thread has outgrown its limit.
+  std::optional<RunEnd> weigh(std::size_t bytes);
 
   /// The message that this run streams under `id`, added if need be.
   Json& message(const std::string& id, const std::string& role);
