@@ -174,14 +174,12 @@ std::optional<std::string> applyHunks(Lines hunks, Lines before) {
   return result;
 }
 
-std::string_view textBefore(const FileChange& change) { return change.before ? *change.before : std::string_view(); }
-
 }  // namespace
 
 std::string unifiedDiff(const FileChange& change) {
   const std::string path = visibleLine(change.path);
   return fmt::format("--- {}\n+++ {}\n{}", change.before ? path : "/dev/null", path,
-                     hunksOf(linesOf(textBefore(change)), linesOf(change.after)));
+                     hunksOf(linesOf(change.textBefore()), linesOf(change.after)));
 }
 
 bool describes(std::string_view patch, const FileChange& change) {
@@ -192,7 +190,7 @@ bool describes(std::string_view patch, const FileChange& change) {
   const bool sameFile = std::all_of(lines.begin(), hunks, [&](std::string_view line) {
     return contains(headers, trim(line)) || line.find_first_not_of("=\n") == std::string_view::npos;
   });
-  return sameFile && applyHunks({hunks, lines.end()}, linesOf(textBefore(change))) == change.after;
+  return sameFile && applyHunks({hunks, lines.end()}, linesOf(change.textBefore())) == change.after;
 }
 
 }  // namespace turnpike::agents

@@ -10,6 +10,8 @@ struct FileChange {
   std::string path;
   std::optional<std::string> before;  // Absent for a new file.
   std::string after;
+
+  std::string_view textBefore() const { return before ? *before : std::string_view(); }
 };
 
 /// A unified diff. Where a short one would take too long to find, all between the first and last change is replaced.

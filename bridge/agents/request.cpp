@@ -53,7 +53,7 @@ std::string takeCommand(Json& rest) {
 
 /// Whether putting `to` in place of `from` is the whole of `change`.
 bool isReplacement(const FileChange& change, std::string_view from, std::string_view to) {
-  const std::string_view before = change.before ? *change.before : std::string_view();
+  const std::string_view before = change.textBefore();
   const std::string_view after = change.after;
   if (before == from) return after == to;
   // Unlike find(), this takes linear time on any input.

@@ -41,11 +41,11 @@ Task<Result<>> installOne(const FileLoop& wanted, sessions::Store& store, runner
 }  // namespace
 
 std::vector<FileLoop> readLoops(const config::Section& root, const std::map<std::string, std::string>& agents) {
+  std::vector<std::string> channels;
+  channels.reserve(agents.size());
+  for (const auto& each : agents) channels.push_back(each.first);
   std::vector<FileLoop> loops;
   for (const auto& [name, section] : root.named("loops")) {
-    std::vector<std::string> channels;
-    channels.reserve(agents.size());
-    for (const auto& each : agents) channels.push_back(each.first);
     const std::string channel = section.choice("channel", channels);
     loops.push_back({.channel = channel,
                      .agent = agents.contains(channel) ? agents.at(channel) : "",

@@ -23,6 +23,21 @@ std::vector<std::string> readCommand(const config::Section& section) {
   return command;
 }
 
+/// Our own environment, less what the agent must not have, and then its `env`.
+net::Environment readEnvironment(const config::Section& section, const std::string& user) {
+  net::Environment env = net::currentEnvironment();
+  for (const std::string& variable : section.variablesUsedElsewhere()) env.erase(variable);
+  // With the API's token, an agent could approve its own requests.
+  env.erase("TURNPIKE_TOKEN");
+  // These lead to the service's secrets, and let a process speak to systemd in its name.
+  for (const char* variable : {"CREDENTIALS_DIRECTORY", "NOTIFY_SOCKET"}) env.erase(variable);
+  if (!user.empty()) {
+    for (const char* variable : {"HOME", "USER", "LOGNAME"}) env.erase(variable);
+  }
+  for (auto& [variable, value] : section.pairs("env")) env[variable] = std::move(value);
+  return env;
+}
+
 std::size_t readCount(const config::Section& section, std::string_view key, std::size_t fallback, std::int64_t most) {
   return static_cast<std::size_t>(section.integer(key, static_cast<std::int64_t>(fallback), {1, most}));
 }
@@ -40,15 +55,7 @@ AgentFactory read(std::string name, const config::Section& section) {
   settings.sessionsPerProcess =
       readCount(section, "sessions_per_process", settings.sessionsPerProcess, kMostSessionsPerProcess);
 
-  for (const std::string& variable : section.variablesUsedElsewhere()) settings.env.erase(variable);
-  // With the API's token, an agent could approve its own requests.
-  settings.env.erase("TURNPIKE_TOKEN");
-  // These lead to the service's secrets, and let a process speak to systemd in its name.
-  for (const char* units : {"CREDENTIALS_DIRECTORY", "NOTIFY_SOCKET"}) settings.env.erase(units);
-  if (!settings.user.empty()) {
-    for (const char* ours : {"HOME", "USER", "LOGNAME"}) settings.env.erase(ours);
-  }
-  for (auto& [variable, value] : section.pairs("env")) settings.env[variable] = std::move(value);
+  settings.env = readEnvironment(section, settings.user);
   return [settings, make = factory(settings)](Executor& executor, net::Network& network) {
     return checkProgram(settings).and_then([&] { return make(executor, network); });
   };

@@ -43,7 +43,11 @@ sessions::Content splitOwnWords(const sessions::Form& asked, const sessions::Con
     sessions::Entry words;
     for (const std::string& text : entry) {
       const auto option = std::ranges::find(options, optionValue(text), &sessions::Option::value);
-      option == options.end() ? words.push_back(text) : chosen.push_back(option->value);
+      if (option == options.end()) {
+        words.push_back(text);
+      } else {
+        chosen.push_back(option->value);
+      }
     }
     content.push_back(std::move(chosen));
     content.push_back(words.empty() ? words : sessions::Entry{join(words, ", ")});

@@ -42,14 +42,12 @@ void Exchange::onPlan(const Json& update) {
 }
 
 void Exchange::onFile(const Json& block) {
-  auto file = fileIn(block);
   startsParagraph_ = true;
-  if (file) {
+  if (auto file = fileIn(block)) {
     listener_(sessions::agent::Shared{*std::move(file)});
-    return;
+  } else {
+    sayAside("left out a file", file.error());
   }
-  say(fmt::format("*Turnpike left out a file from the agent: {}.*", file.error().message));
-  startsParagraph_ = true;
 }
 
 void Exchange::onChunk(const Json& update) {
@@ -71,6 +69,11 @@ void Exchange::say(const std::string& text) {
   if (last != std::string::npos) newlinesOwed_ = 2;
   newlinesOwed_ -= std::min(newlinesOwed_, piece.size() - (last + 1));
   listener_(sessions::agent::Said{std::move(piece)});
+}
+
+void Exchange::sayAside(std::string_view did, const Error& why) {
+  say(fmt::format("*Turnpike {} from the agent: {}.*", did, why.message));
+  startsParagraph_ = true;
 }
 
 void Exchange::onToolUpdate(const Json& update) {
@@ -107,8 +110,7 @@ void Exchange::onRequest(const Json& id, std::string_view method, const Json& pa
   }
   if (!raised) {
     connection_.respond(id, cancelledResult(method));
-    say(fmt::format("*Turnpike declined a request from the agent: {}.*", raised.error().message));
-    startsParagraph_ = true;
+    sayAside("declined a request", raised.error());
     return;
   }
   // If the same call is asked about again, its result belongs to the new request.

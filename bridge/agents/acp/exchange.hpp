@@ -45,6 +45,8 @@ class Exchange {
   void onPlan(const Json& update);
   void onToolUpdate(const Json& update);
   void say(const std::string& text);
+  /// Turnpike's own words within the reply. They end their paragraph.
+  void sayAside(std::string_view did, const Error& why);
   void cancel(const std::string& token, const Open& request);
   std::string tokenFor(const std::string& toolCallId) const;
 

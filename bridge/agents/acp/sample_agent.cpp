@@ -136,11 +136,8 @@ class SampleAgent {
   };
 
   void onPrompt(const std::string& session, const Json& id, const std::string& text) {
-    if (text.starts_with(kResumeOpening) && text.find(fmt::format("\n{}", kQuestionLabel)) != std::string::npos) {
-      endTurn(session, id, remarkOnOrder(answerIn(text)));
-    } else if (text.starts_with(kResumeOpening)) {
-      const auto approved = approvedIn(text);
-      approved ? ask({session, id, *approved}) : endTurn(session, id, "I left the file as it is.");
+    if (text.starts_with(kResumeOpening)) {
+      onResumed(session, id, text);
     } else if (lowercase(trim(text)) == "ask") {
       takeOrder(session, id);
     } else if (const auto command = commandIn(text)) {
@@ -148,6 +145,16 @@ class SampleAgent {
     } else {
       say(session, kIntroduction);
       ask({session, id, {"note.txt", text + "\n"}});
+    }
+  }
+
+  void onResumed(const std::string& session, const Json& id, const std::string& text) {
+    if (text.find(fmt::format("\n{}", kQuestionLabel)) != std::string::npos) {
+      endTurn(session, id, remarkOnOrder(answerIn(text)));
+    } else if (const auto approved = approvedIn(text)) {
+      ask({session, id, *approved});
+    } else {
+      endTurn(session, id, "I left the file as it is.");
     }
   }
 
