@@ -1,0 +1,129 @@
+"""The inbox: deciding on cards, and answering questions."""
+
+import re
+
+import pytest
+
+pytest.importorskip("playwright", reason="Playwright is not installed")
+
+from playwright.sync_api import expect
+
+from harness.agent import link, question
+from harness.browser import button, card, tab_to
+from harness.slack import ALICE, BOB, CHANNEL
+
+from .samples import RELEASE, ask
+
+NOTE_WHEN_HELD = """(button) => new MutationObserver(() => {
+  if (getComputedStyle(button).pointerEvents === "none") button.dataset.wasHeld = true;
+}).observe(button, {attributeFilter: ["class"]})"""
+
+
+def test_the_browser_and_the_chat_each_update_the_other(park, agent, console):
+    thread, posted = park("make first")
+    page = console.open()
+    button(card(page, "make first"), "Approve").click()
+    assert not thread.edited(posted, "approved.*admin").buttons
+    expect(card(page, "make first")).to_contain_text("Approved by api:admin. It ran.")
+
+    thread, posted = park("make second")
+    expect(page).to_have_title(re.compile(r"^\(1\)"))
+    thread.click(posted, "Deny")
+    expect(card(page, "make second")).to_contain_text(f"Denied by {ALICE}")
+    expect(card(page, "make second").get_by_role("button")).to_have_count(0)
+    assert agent.ran() == ["make first"]
+
+
+def test_of_two_tabs_the_slower_is_told_that_it_lost(park, agent, api, console):
+    park()
+    fast, slow = console.open(), console.open()
+    held = []
+    slow.route("**/respond", lambda route: held.append(route))
+    button(slow, "Deny…").click()
+    button(slow, "Deny").click()
+    button(fast, "Approve").click()
+    api.row("make deploy", outcome="ran")
+    expect(card(slow, "make deploy")).to_contain_text("Approved by")
+    held[0].continue_()
+
+    expect(card(slow, "make deploy").get_by_role("alert")).to_contain_text(re.compile("Not done.*is settled"))
+    expect(card(slow, "make deploy")).not_to_contain_text("Denied")
+    assert agent.ran() == ["make deploy"]
+
+
+def test_a_live_update_moves_no_button_and_loses_no_typing(api, console):
+    first, second, _ = (ask(api, f"make {name}") for name in ("first", "second", "third"))
+    page = console.open()
+    button(card(page, "make second"), "Deny…").click()
+    page.keyboard.type("not on a ")
+    target = button(card(page, "make third"), "Approve")
+    before = target.bounding_box()
+    api.respond(first, "approve")
+    ask(api, "make fourth")
+    expect(card(page, "make first")).to_contain_text("Approved by")
+    expect(card(page, "make fourth")).to_be_attached()
+    page.keyboard.type("Friday")
+    assert target.bounding_box() == before
+
+    # This verdict is taller than the buttons that it replaces, so what is below must move.
+    expect(target).to_have_css("pointer-events", "auto")
+    target.evaluate(NOTE_WHEN_HELD)
+    api.respond(second, "deny", reason="It is too late. " * 60)
+    expect(card(page, "make second")).to_contain_text("Denied by")
+    expect(card(page, "make second").get_by_label("Reason to deny")).to_have_value("not on a Friday")
+    expect(target).to_have_attribute("data-was-held", "true")
+
+
+def test_the_keyboard_alone_denies_with_a_reason_and_retires(api, console):
+    ask(api, "make first")
+    ask(api, "make second")
+    page = console.open()
+    for line, label in (("make first", "Deny…"), ("make second", "Retire…")):
+        tab_to(button(card(page, line), label))
+        page.keyboard.press("Enter")
+        page.keyboard.type("not today\n")
+        expect(card(page, line).get_by_role("status")).to_be_focused()
+    api.row("make first", decision="deny", reason="not today")
+    api.row("make second", status="retired", reason="not today")
+
+
+def test_a_vote_short_of_the_quorum_says_so(serve, bridge, console):
+    bridge.config["channels"]["work"]["approvals"] = {"approvers": ["api:admin", BOB], "quorum": 2}
+    api = serve()
+    api.call("POST", "/approvals", {"channel": "work", "to": CHANNEL, "title": "Ship it"})
+    page = console.open()
+    button(page, "Approve").click()
+    expect(card(page, "Ship it")).to_contain_text("not approved yet. 1 of 2 approvals: api:admin")
+    button(page, "Approve").click()
+    expect(card(page, "Ship it").get_by_role("alert")).to_contain_text("Not done")
+
+
+def test_a_form_keeps_its_answers_through_a_refusal(slack, agent, api, console):
+    slack.mention(agent.cue(RELEASE))
+    page = console.open()
+    page.get_by_label("Name").fill("Aurora")
+    page.get_by_label("Copies").fill("12")
+    page.get_by_label("south").check()
+    page.get_by_label("No", exact=True).check()
+    button(page, "Submit").click()
+    expect(card(page, "release").get_by_role("alert")).to_contain_text("at most 9")
+    page.get_by_label("Copies").fill("3")
+    button(page, "Submit").click()
+    content = {"name": "Aurora", "copies": 3, "regions": ["south"], "urgent": False}
+    assert agent.notes("reply")["result"] == {"action": "accept", "content": content}
+
+
+def test_a_choice_takes_own_words_and_a_link_is_confirmed(slack, agent, api, console):
+    choice = {"type": "string", "title": "Colour", "enum": ["Red", "Blue"]}
+    colour = question("Which colour?", question_0=choice, question_0_custom={"type": "string"})
+    slack.mention(agent.cue(colour, link("Connect the tracker", "https://example.com/grant?a=1")))
+    page = console.open()
+    page.get_by_label("Red").check()
+    page.get_by_label("Your own words").fill("Teal")
+    button(page, "Submit").click()
+    assert agent.notes("reply")["result"]["content"] == {"question_0_custom": "Teal"}
+
+    asked = card(page, "Connect the tracker")
+    expect(asked.get_by_role("link", name="example.com")).to_have_attribute("href", "https://example.com/grant?a=1")
+    button(asked, "Done").click()
+    assert agent.notes("reply", 2)["result"]["action"] == "accept"
