@@ -46,7 +46,7 @@ file(GLOB console_files CONFIGURE_DEPENDS bridge/console/web/*)
 turnpike_embed(bridge_console turnpike::console::embedded ${console_files})
 turnpike_library(bridge/cli NEEDS bridge/intake bridge/loops bridge/api bridge/agents/acp bridge/agents/agui
                  bridge/console channels/slack channels/matrix channels/telegram channels/terminal channels/web channels/webhook
-                 USES PRIVATE CLI11::CLI11)
+                 USES PRIVATE CLI11::CLI11 WITH_SUBFOLDERS)
 target_compile_definitions(bridge_cli PUBLIC TURNPIKE_VERSION="${PROJECT_VERSION}")
 
 add_executable(turnpike bridge/cli/main.cpp)

@@ -73,6 +73,11 @@ std::vector<std::string> Document::faults() const {
   return lines;
 }
 
+Result<> Document::faultless() const {
+  if (const auto lines = faults(); !lines.empty()) return fail("{}", join(lines, "\n"));
+  return {};
+}
+
 std::vector<std::string> Document::secrets() const { return {state_->secrets.begin(), state_->secrets.end()}; }
 
 std::vector<std::filesystem::path> Document::secretFiles() const {

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/result.hpp"
 #include "config/section.hpp"
 
 namespace turnpike::config {
@@ -27,6 +28,9 @@ class Document {
 
   /// Every fault as `FILE:LINE: what, and the fix`, in line order. Ask once all keys have been read.
   std::vector<std::string> faults() const;
+
+  /// Fails with those, one to a line, if there are any.
+  Result<> faultless() const;
 
   /// The values read as secrets so far, for masking.
   std::vector<std::string> secrets() const;

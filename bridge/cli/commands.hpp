@@ -4,14 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "bridge/cli/api_access.hpp"
-#include "bridge/cli/settings.hpp"
+#include "bridge/cli/client/api_access.hpp"
 
 /// Each command returns the process's exit status.
 namespace turnpike::cli {
-
-constexpr int kExitFailure = 1;
-constexpr int kExitBadInput = 2;
 
 struct AskOptions {
   std::string channel;
@@ -34,6 +30,11 @@ struct AuditOptions {
   std::string session;
 };
 
+struct DoctorOptions {
+  bool json = false;
+  std::string timeout = "15s";
+};
+
 struct ExplainOptions {
   std::string channel;
   std::string room;
@@ -49,16 +50,27 @@ struct RegistrationOptions {
   std::string url;
 };
 
-int check(const std::filesystem::path& config);
+struct StoreOptions {
+  std::string copy;  // For `backup`.
+  std::string from;  // For `migrate`: a SQLite file, in place of the config's.
+  std::string to;    // Likewise, a PostgreSQL URL.
+  bool json = false;
+};
+
 int serve(const std::filesystem::path& config);
 int tryOut(std::vector<std::string> agentCommand);
-int ask(const Remote& remote, const AskOptions& options);
-int audit(const Remote& remote, const AuditOptions& options);
+int check(const std::filesystem::path& config);
+int doctor(const std::filesystem::path& config, const DoctorOptions& options);
+
+/// These read only a part of the config, so the caller may lack the bridge's other variables.
 int explain(const std::filesystem::path& config, const ExplainOptions& options);
 int registration(const std::filesystem::path& config, const RegistrationOptions& options);
-int transcript(const Remote& remote, const std::string& session);
+int backup(const std::filesystem::path& config, const StoreOptions& options);
+int migrate(const std::filesystem::path& config, const StoreOptions& options);
 
-/// Prints to stderr, and returns `status`.
-int complain(const Error& error, int status);
+/// These call a running bridge, as do those in client/operating.hpp.
+int ask(const Remote& remote, const AskOptions& options);
+int audit(const Remote& remote, const AuditOptions& options);
+int transcript(const Remote& remote, const std::string& session);
 
 }  // namespace turnpike::cli

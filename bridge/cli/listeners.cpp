@@ -28,21 +28,22 @@ Result<> Listeners::bind(const Settings& settings, std::size_t maxWebhookBytes) 
                        std::bind_front(&Listeners::webhook, this));
     if (!server) return fail("webhooks.listen: {}", server.error().message);
     webhooks_ = *std::move(server);
+    announcements_.push_back(fmt::format("webhooks listen on {}:{}", settings.webhooks->host, webhooks_->port()));
   }
   if (settings.admin) {
     auto server = runtime_.serve({.listen = *settings.admin, .tls = settings.adminTls, .refusal = api::problem},
                                  [this](net::Request request) { return api::serve(*api_, std::move(request)); });
     if (!server) return fail("admin.listen: {}", server.error().message);
     admin_ = *std::move(server);
+    announcements_.push_back(fmt::format("the API listens on {}:{}", settings.admin->host, admin_->port()));
   }
   return {};
 }
 
-void Listeners::serve(const Settings& settings, api::Services& api, FindChannel find) {
+void Listeners::serve(api::Services& api, FindChannel find) {
   api_ = &api;
   find_ = std::move(find);
-  if (settings.webhooks) log::info("webhooks listen on {}:{}", settings.webhooks->host, webhooks_->port());
-  if (settings.admin) log::info("the API listens on {}:{}", settings.admin->host, admin_->port());
+  for (const std::string& line : announcements_) log::info("{}", line);
 }
 
 void Listeners::close() {

@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "bridge/cli/settings.hpp"
 
@@ -20,7 +21,7 @@ class Listeners {
   Result<> bind(const Settings& settings, std::size_t maxWebhookBytes);
 
   /// Before the runtime runs.
-  void serve(const Settings& settings, api::Services& api, FindChannel find);
+  void serve(api::Services& api, FindChannel find);
   void close();
 
   /// Loads the certificates again. The addresses stay as they are.
@@ -38,6 +39,7 @@ class Listeners {
   api::Services* api_ = nullptr;
   FindChannel find_;
   Signal ready_;
+  std::vector<std::string> announcements_;  // Held back until the store has opened too.
   std::unique_ptr<net::HttpServer> webhooks_;
   std::unique_ptr<net::HttpServer> admin_;
 };

@@ -6,7 +6,16 @@
 
 namespace turnpike::cli {
 
+constexpr int kExitFailure = 1;
+constexpr int kExitBadInput = 2;
+
 /// Writes to stdout at once. If the reader has left, as `head` does, the process ends quietly by SIGPIPE.
 Result<> emit(std::string_view text);
+
+/// Prints to stderr, and returns `status`.
+int complain(const Error& error, int status);
+
+/// The exit status of a command that came to `done`. Complains of a failure.
+int conclude(const Result<>& done, int statusOnFailure = kExitBadInput);
 
 }  // namespace turnpike::cli

@@ -87,6 +87,29 @@ void refuseUnmeetable(const config::Section& channel, const std::vector<config::
 
 }  // namespace
 
+NamedSections agentSections(const config::Section& root) {
+  NamedSections agents = root.named("agents");
+  if (agents.empty()) root.fault("agents", "needs an agent; add one with a type and a command");
+  return agents;
+}
+
+NamedSections channelSections(const config::Section& root) {
+  NamedSections channels = root.named("channels");
+  if (channels.empty()) root.fault("channels", "needs a channel; add one with a type, an agent and allow");
+  return channels;
+}
+
+std::map<std::string, std::string> readRoutes(const config::Section& channel, const std::vector<std::string>& agents) {
+  std::map<std::string, std::string> routes;
+  for (const config::Section& route : channel.sections("routes")) {
+    const std::string agent = route.choice("agent", agents);
+    for (const std::string& room : route.list("to")) {
+      if (!routes.emplace(room, agent).second) route.fault("to", fmt::format("routes {} twice; keep one", room));
+    }
+  }
+  return routes;
+}
+
 sessions::AgentTerms readAgentTerms(const config::Section& agent) {
   const sessions::AgentTerms defaults;
   return {.turnDeadline = agent.duration("turn_deadline", defaults.turnDeadline),

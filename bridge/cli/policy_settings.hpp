@@ -1,6 +1,9 @@
 #pragma once
 
+#include <map>
+#include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "config/section.hpp"
@@ -8,6 +11,15 @@
 
 /// The keys that every channel and every agent has, whatever its type.
 namespace turnpike::cli {
+
+using NamedSections = std::vector<std::pair<std::string, config::Section>>;
+
+/// Each notes a fault if there is none.
+NamedSections agentSections(const config::Section& root);
+NamedSections channelSections(const config::Section& root);
+
+/// From a room to its agent, which must be one of `agents`.
+std::map<std::string, std::string> readRoutes(const config::Section& channel, const std::vector<std::string>& agents);
 
 sessions::AgentTerms readAgentTerms(const config::Section& agent);
 

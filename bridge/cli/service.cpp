@@ -47,7 +47,7 @@ Task<> leaveCluster(sessions::Leases& leases, Promise<bool> done) {
 }  // namespace
 
 Result<std::unique_ptr<Service>> Service::open(net::Runtime& runtime, Settings settings) {
-  log::hideSecrets(settings.secrets);
+  configureLog(settings);
   auto parts = make(runtime, settings, nullptr);
   if (!parts) return fail(parts.error());
   std::size_t maxWebhookBytes = channels::Abilities().maxWebhookBytes;
@@ -87,7 +87,7 @@ Service::Service(net::Runtime& runtime, const Settings& settings, std::unique_pt
       sweepWanted_(runtime),
       failure_(runtime) {
   openOutbox();
-  listeners_->serve(settings, api_, [this](const std::string& name) {
+  listeners_->serve(api_, [this](const std::string& name) {
     const auto found = stations_.find(name);
     return found != stations_.end() && found->second.started ? found->second.channel : nullptr;
   });

@@ -57,6 +57,7 @@ class Service {
   };
 
   // service_wiring.cpp
+  static void configureLog(const Settings& settings);
   static Result<Parts> make(net::Runtime& runtime, const Settings& settings, const Service* running);
   void install(Settings settings, Parts parts);
   void wire();

@@ -6,6 +6,12 @@
 // How settings become running agents and channels, and how intake, the outbox and the API come to know them.
 namespace turnpike::cli {
 
+void Service::configureLog(const Settings& settings) {
+  log::hideSecrets(settings.secrets);
+  log::setLevel(settings.logLevel);
+  log::setFormat(settings.logFormat);
+}
+
 /// Leaves out what `running` has already, unchanged.
 Result<Service::Parts> Service::make(net::Runtime& runtime, const Settings& settings, const Service* running) {
   Parts parts;
@@ -31,7 +37,7 @@ Result<Service::Parts> Service::make(net::Runtime& runtime, const Settings& sett
 void Service::install(Settings settings, Parts parts) {
   settings_ = std::move(settings);
   configApplied_ = false;
-  log::hideSecrets(settings_.secrets);
+  configureLog(settings_);
   api_.masker = Masker(settings_.secrets);
   api_.tokens = settings_.tokens;
   api_.publicUrl = settings_.publicUrl;

@@ -3,13 +3,15 @@
 #include <unistd.h>
 
 #include <array>
+#include <set>
 
 #include "base/text.hpp"
-#include "bridge/cli/api_access.hpp"
-#include "bridge/cli/chat_tokens.hpp"
+#include "bridge/cli/addresses.hpp"
+#include "bridge/cli/admin_token.hpp"
 #include "bridge/cli/policy_settings.hpp"
 #include "bridge/cli/registry.hpp"
 #include "bridge/cli/store_settings.hpp"
+#include "channels/web/web.hpp"
 #include "net/url.hpp"
 
 namespace turnpike::cli {
@@ -116,18 +118,14 @@ ChannelSettings readChannel(const config::Section& section, const std::map<std::
   ChannelSettings channel{.type = section.choice("type", keysOf(platforms())),
                           .agent = section.choice("agent", keysOf(agents)),
                           .vocabulary = intake::readVocabulary(section.section("words"))};
-  const Platform platform = platforms().contains(channel.type) ? platforms().at(channel.type) : Platform();
+  channel.routes = readRoutes(section, keysOf(agents));
+  std::set<std::string> serving{channel.agent};
+  for (const auto& [room, agent] : channel.routes) serving.insert(agent);
   std::vector<sessions::AgentTerms> used;
-  if (agents.contains(channel.agent)) used.push_back(agents.at(channel.agent).terms);
-  for (const config::Section& route : section.sections("routes")) {
-    const std::string agent = route.choice("agent", keysOf(agents));
-    if (agents.contains(agent)) used.push_back(agents.at(agent).terms);
-    for (const std::string& room : route.list("to")) {
-      if (!channel.routes.emplace(room, agent).second) {
-        route.fault("to", fmt::format("routes {} twice; keep one", room));
-      }
-    }
+  for (const auto& [name, agent] : agents) {
+    if (serving.contains(name)) used.push_back(agent.terms);
   }
+  const Platform platform = platforms().contains(channel.type) ? platforms().at(channel.type) : Platform();
   channel.terms = readChannelTerms(section, used, platform.isGroup);
   if (platform.read) {
     channel.make = platform.read(section);
@@ -141,7 +139,7 @@ ChannelSettings readChannel(const config::Section& section, const std::map<std::
 void readListeners(const config::Section& root, Settings& settings) {
   const config::Section admin = root.section("admin");
   const config::Section webhooks = root.section("webhooks");
-  const net::Endpoint forPlatforms = readListen(webhooks, "127.0.0.1:8080");
+  const net::Endpoint forPlatforms = readListen(webhooks, kDefaultWebhooksListen);
   const net::Endpoint forAdmins = readListen(admin, kDefaultAdminListen);
   if (forAdmins.port != 0 && forAdmins.port == forPlatforms.port && forAdmins.host == forPlatforms.host) {
     admin.fault("listen", "is also where webhooks listen; give each its own port");
@@ -156,6 +154,26 @@ void readListeners(const config::Section& root, Settings& settings) {
   settings.tokens = readTokens(admin, settings.adminToken);
 }
 
+/// `*` stands for every person and never for a token, but the people of a web channel are tokens. So there, this names
+/// each token that may respond wherever `*` appears.
+void admitChatTokens(Settings& settings) {
+  std::vector<sessions::Actor> people{"api:admin"};
+  for (const api::Token& token : settings.tokens) {
+    if (contains(token.scopes, api::Scope::respond) || contains(token.scopes, api::Scope::admin)) {
+      people.push_back("api:" + token.name);
+    }
+  }
+  const auto expand = [&](std::vector<sessions::Actor>& list) {
+    if (contains(list, "*")) list.insert(list.end(), people.begin(), people.end());
+  };
+  for (auto& [name, channel] : settings.channels) {
+    if (channel.type != channels::web::kType) continue;
+    expand(channel.terms.allow);
+    expand(channel.terms.approvals.approvers);
+    for (sessions::Rule& rule : channel.terms.rules) expand(rule.approvers);
+  }
+}
+
 }  // namespace
 
 Result<Settings> readSettings(const config::Document& document) {
@@ -167,14 +185,12 @@ Result<Settings> readSettings(const config::Document& document) {
   readLog(root.section("log"), settings);
   readListeners(root, settings);
 
-  for (const auto& [name, section] : root.named("agents")) settings.agents[name] = readAgent(name, section);
-  if (settings.agents.empty()) root.fault("agents", "needs an agent; add one with a type and a command");
+  for (const auto& [name, section] : agentSections(root)) settings.agents[name] = readAgent(name, section);
   std::map<std::string, std::string> agentOfChannel;
-  for (const auto& [name, section] : root.named("channels")) {
+  for (const auto& [name, section] : channelSections(root)) {
     settings.channels[name] = readChannel(section, settings.agents);
     agentOfChannel[name] = settings.channels[name].agent;
   }
-  if (settings.channels.empty()) root.fault("channels", "needs a channel; add one with a type, an agent and allow");
   settings.loops = loops::readLoops(root, agentOfChannel);
   for (loops::FileLoop& each : settings.loops) {
     const auto channel = settings.channels.find(each.channel);
@@ -182,7 +198,7 @@ Result<Settings> readSettings(const config::Document& document) {
     each.agent = channel->second.routes.at(each.loop.place.room);
   }
 
-  if (const auto faults = document.faults(); !faults.empty()) return fail("{}", join(faults, "\n"));
+  if (const auto sound = document.faultless(); !sound) return fail(sound.error());
   admitChatTokens(settings);
   settings.secrets = document.secrets();
   settings.secretFiles = document.secretFiles();

@@ -56,11 +56,15 @@ void guardPasswords(const config::Section& root, const std::string& url) {
 
 }  // namespace
 
+bool isPostgresUrl(std::string_view text) {
+  return text.starts_with("postgresql://") || text.starts_with("postgres://");
+}
+
 void readStore(const config::Document& document, Settings& settings) {
   constexpr std::string_view kSqlite = "sqlite:";
   const config::Section root = document.root();
   const std::string store(trim(root.text("store", "sqlite:turnpike.db")));
-  if (store.starts_with("postgresql://") || store.starts_with("postgres://")) {
+  if (isPostgresUrl(store)) {
     guardPasswords(root, store);
     settings.database = store;
   } else if (store.starts_with(kSqlite) && store.size() > kSqlite.size() && store != "sqlite::memory:") {

@@ -1,8 +1,12 @@
 #pragma once
 
+#include <string_view>
+
 #include "bridge/cli/settings.hpp"
 
 namespace turnpike::cli {
+
+bool isPostgresUrl(std::string_view text);
 
 /// Reads `store` alone, into the `store` or the `database` of `settings`.
 void readStore(const config::Document& document, Settings& settings);

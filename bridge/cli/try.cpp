@@ -8,8 +8,9 @@
 #include "bridge/agents/acp/acp.hpp"
 #include "bridge/agents/acp/program.hpp"
 #include "bridge/api/tickets.hpp"
-#include "bridge/cli/api_client.hpp"
+#include "bridge/cli/client/api_client.hpp"
 #include "bridge/cli/commands.hpp"
+#include "bridge/cli/output.hpp"
 #include "bridge/cli/service.hpp"
 #include "channels/terminal/terminal.hpp"
 #include "channels/web/web.hpp"
@@ -102,7 +103,6 @@ int chat(const std::filesystem::path& store, agents::acp::Settings agent) {
 
 int tryOut(std::vector<std::string> agentCommand) {
   if (const auto hidden = net::hideMemory(); !hidden) return complain(hidden.error(), kExitFailure);
-  log::setLevel(log::Level::error);
   auto agent = agentToTry(std::move(agentCommand));
   if (!agent) return complain(agent.error(), kExitFailure);
   std::fflush(stdout);

@@ -124,28 +124,24 @@ std::vector<std::string> deadEnds(const Settings& settings, const net::Environme
   return found;
 }
 
-std::string warningIn(const std::filesystem::path& config, std::string_view text) {
-  return fmt::format("{}: warning: {}", config.string(), text);
-}
-
 }  // namespace
 
 Review reviewAccounts(const Settings& settings, const std::filesystem::path& config, const net::Standing& us) {
   Review review;
-  const auto warn = [&](const std::string& text) { review.warnings.push_back(warningIn(config, text)); };
   for (const auto& [name, agent] : settings.agents) {
     if (!agent.user) continue;
     for (const auto& what : exposures(*agent.user, settings, config, us.uid)) {
-      warn(fmt::format("agent {} {}", name, what));
+      review.warnings.push_back({.agent = name, .text = what});
     }
     if (agent.user->empty()) continue;
     const std::string needs = fmt::format("agents.{}.user needs {}", name, net::kSwitchingPrivileges);
     if (us.lacks.empty()) {
-      review.notes.push_back(fmt::format("{}: note: {}, which this process has", config.string(), needs));
+      review.notes.push_back(needs + ", which this process has");
     } else {
-      warn(fmt::format(
-          "{}, and this process lacks {}; give them to the service as ambient capabilities, or run it as root", needs,
-          join(us.lacks, ", ")));
+      review.warnings.push_back(
+          {.text = fmt::format(
+               "{}, and this process lacks {}; give them to the service as ambient capabilities, or run it as root",
+               needs, join(us.lacks, ", "))});
     }
   }
   return review;
@@ -154,17 +150,16 @@ Review reviewAccounts(const Settings& settings, const std::filesystem::path& con
 Review reviewSettings(const Settings& settings, const std::filesystem::path& config, const net::Standing& us,
                       const net::Environment& environment) {
   Review review = reviewAccounts(settings, config, us);
-  for (const std::string& text : deadEnds(settings, environment)) review.warnings.push_back(warningIn(config, text));
+  for (const std::string& text : deadEnds(settings, environment)) review.warnings.push_back({.text = text});
   return review;
 }
 
-std::vector<std::string> reviewCertificates(const Settings& settings, const std::filesystem::path& config) {
-  std::vector<std::string> warnings;
+std::vector<std::string> certificateFaults(const Settings& settings) {
+  std::vector<std::string> faults;
   for (const net::TlsFiles& files : {settings.webhooksTls, settings.adminTls}) {
-    const auto usable = net::makeServerContext(files);
-    if (!usable) warnings.push_back(warningIn(config, usable.error().message));
+    if (const auto usable = net::makeServerContext(files); !usable) faults.push_back(usable.error().message);
   }
-  return warnings;
+  return faults;
 }
 
 }  // namespace turnpike::cli

@@ -10,9 +10,16 @@
 
 namespace turnpike::cli {
 
+struct Warning {
+  std::string agent;  // The one that it is about, if any.
+  std::string text;   // `what; the fix`. With an agent, it follows "agent NAME".
+
+  std::string sentence() const { return agent.empty() ? text : "agent " + agent + " " + text; }
+};
+
 struct Review {
-  std::vector<std::string> warnings;  // `FILE: warning: what, and the fix`.
-  std::vector<std::string> notes;     // `FILE: note: what`.
+  std::vector<Warning> warnings;
+  std::vector<std::string> notes;
 };
 
 /// Whether each agent on this machine can be started under its account, and is kept from the means to approve itself.
@@ -22,7 +29,7 @@ Review reviewAccounts(const Settings& settings, const std::filesystem::path& con
 Review reviewSettings(const Settings& settings, const std::filesystem::path& config, const net::Standing& us,
                       const net::Environment& environment = net::currentEnvironment());
 
-/// A warning for each listener whose TLS files would stop a start.
-std::vector<std::string> reviewCertificates(const Settings& settings, const std::filesystem::path& config);
+/// Why the TLS files of a listener would stop a start.
+std::vector<std::string> certificateFaults(const Settings& settings);
 
 }  // namespace turnpike::cli

@@ -1,4 +1,4 @@
-#include "bridge/cli/api_access.hpp"
+#include "bridge/cli/client/api_access.hpp"
 
 #include <gmock/gmock.h>
 

@@ -1,7 +1,7 @@
 #include <fstream>
 
-#include "bridge/cli/doctor_risks.hpp"
-#include "bridge/cli/doctor_traffic.hpp"
+#include "bridge/cli/doctor/risks.hpp"
+#include "bridge/cli/doctor/traffic.hpp"
 #include "tests/support/fake_executor.hpp"
 #include "tests/support/fake_network.hpp"
 #include "tests/support/findings.hpp"

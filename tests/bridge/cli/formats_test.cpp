@@ -1,9 +1,9 @@
 #include <gmock/gmock.h>
 
-#include "bridge/cli/asker.hpp"
-#include "bridge/cli/audit_format.hpp"
-#include "bridge/cli/explanation.hpp"
-#include "bridge/cli/transcript_markdown.hpp"
+#include "bridge/cli/client/asker.hpp"
+#include "bridge/cli/client/audit_format.hpp"
+#include "bridge/cli/client/transcript_markdown.hpp"
+#include "bridge/cli/offline/explanation.hpp"
 
 namespace turnpike::cli {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <fstream>
 
-#include "bridge/cli/init_plan.hpp"
-#include "bridge/cli/new_files.hpp"
+#include "bridge/cli/init/new_files.hpp"
+#include "bridge/cli/init/plan.hpp"
 #include "bridge/cli/registry.hpp"
 #include "bridge/cli/settings.hpp"
 #include "tests/support/temp_folder.hpp"
@@ -68,6 +68,18 @@ TEST(Init, ABadAnswerIsRefusedWithItsFix) {
   EXPECT_THAT(faultOf({.agent = "no-such-agent"}), HasSubstr("qwen, opencode, sample"));
   EXPECT_THAT(faultOf({.allow = {"U1\nstore: elsewhere"}}), HasSubstr("control"));
   EXPECT_THAT(faultOf({.cwd = "/no/such/folder"}), HasSubstr("create it"));
+}
+
+TEST(Init, SlackIsGivenAnHttpUrlOnlyOnLoopback) {
+  const auto planFor = [](const char* url) {
+    return planOfFlags({.platform = "slack", .more = {{"public-url", url}}});
+  };
+  const auto refused = planFor("http://bridge.example");
+  ASSERT_FALSE(refused);
+  EXPECT_THAT(refused.error().message, testing::HasSubstr("--public-url must be an https URL"));
+  for (const char* url : {"https://bridge.example", "http://127.0.0.1:8080", "http://localhost", "http://[::1]:8080"}) {
+    EXPECT_TRUE(planFor(url)) << url;
+  }
 }
 
 TEST(NewFiles, AreMadeAllOrNoneAndNeverThroughALink) {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "base/scope.hpp"
-#include "bridge/cli/asker.hpp"
+#include "bridge/cli/client/asker.hpp"
 #include "tests/support/fake_executor.hpp"
 #include "tests/support/fake_network.hpp"
 #include "tests/support/temp_folder.hpp"

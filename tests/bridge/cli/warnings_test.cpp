@@ -14,6 +14,12 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 
+std::vector<std::string> sentencesOf(const Review& review) {
+  std::vector<std::string> sentences;
+  for (const Warning& warning : review.warnings) sentences.push_back(warning.sentence());
+  return sentences;
+}
+
 class AccountWarnings : public testing::Test {
  protected:
   AccountWarnings() {
@@ -37,7 +43,7 @@ class AccountWarnings : public testing::Test {
   }
 
   std::vector<std::string> asUser(const std::string& user, const std::string& more = "") const {
-    return review("type: acp, command: [sh], user: " + user, more).warnings;
+    return sentencesOf(review("type: acp, command: [sh], user: " + user, more));
   }
 
   // Outside TMPDIR, which may be closed to other accounts.
@@ -56,8 +62,8 @@ TEST_F(AccountWarnings, AnAgentElsewhereGetsNone) {
 }
 
 TEST_F(AccountWarnings, OurOwnAccountAndRootCanReadEverything) {
-  EXPECT_THAT(review("type: acp, command: [sh]").warnings,
-              ElementsAre(HasSubstr("t.yaml: warning: agent coder runs under the bridge's account")));
+  EXPECT_THAT(sentencesOf(review("type: acp, command: [sh]")),
+              ElementsAre(testing::StartsWith("agent coder runs under the bridge's account")));
   EXPECT_THAT(asUser("root"), ElementsAre(HasSubstr("runs as root")));
   EXPECT_THAT(asUser("0"), ElementsAre(HasSubstr("runs as root")));
   us.uid = net::findAccount("nobody").value().uid;
@@ -100,9 +106,9 @@ TEST(SettingsWarnings, NameWhatCanNeverWork) {
       "channels: {c: {type: telegram, agent: a, bot_token: '1:a', allow: 1, approvals: {approvers: 'api:ci'}}}",
       "/t.yaml", {}));
   const net::Environment environment{{"HTTPS_PROXY", "socks5://proxy"}, {"PGPASSWORD", "hunter22"}};
-  EXPECT_THAT(reviewSettings(settings.value(), "t.yaml", {}, environment).warnings,
+  EXPECT_THAT(sentencesOf(reviewSettings(settings.value(), "t.yaml", {}, environment)),
               ElementsAre(HasSubstr("HTTPS_PROXY must"), HasSubstr("api:gone can never"), HasSubstr("PGPASSWORD")));
-  EXPECT_THAT(reviewCertificates(settings.value(), "t.yaml"), ElementsAre(HasSubstr("/missing: No such file")));
+  EXPECT_THAT(certificateFaults(settings.value()), ElementsAre(HasSubstr("/missing: No such file")));
 }
 
 }  // namespace

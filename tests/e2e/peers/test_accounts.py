@@ -120,7 +120,7 @@ def test_the_agent_reads_nothing_of_the_bridges_and_is_still_killed(slack, bridg
     env = agent.notes("start")["env"]
     assert (env["HOME"], env["USER"], env["LOGNAME"]) == (NOBODY.pw_dir, "nobody", "chosen")
     assert "the agent's own words" in bridge.log
-    assert "warning:" not in bridge.log
+    assert not any(warning in bridge.log for warning in ("runs under", "can reach", "this process lacks"))
 
     assert all(map(is_running, family))
     thread.say("stop")

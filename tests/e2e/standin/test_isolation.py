@@ -11,11 +11,11 @@ from harness.wait import until
 
 
 def test_check_and_serve_warn_of_an_agent_under_the_same_account(bridge, api):
-    warning = f"{bridge.config_file}: warning: agent coder runs under the bridge's account"
+    warning = "agent coder runs under the bridge's account"
     done = run("check", "--config", bridge.config_file, cwd=bridge.folder, env=bridge.env)
     assert done.returncode == 0
-    assert warning in done.stdout
-    assert warning in bridge.log
+    assert f"{bridge.config_file}: warning: {warning}" in done.stdout
+    assert f"Z warning {warning}" in bridge.log
 
 
 def test_an_account_that_cannot_be_used_fails_the_turn(slack, agent, serve):

@@ -97,6 +97,14 @@ def test_a_failed_call_is_one_line_with_its_cause(bridge, serve):
     assert "is running" in error_of(bridge, "audit")
 
 
+def test_explain_follows_a_route(slack, bridge):
+    slack.install(bridge, routes=[{"to": ["C0OPS"], "agent": "ops"}])
+    bridge.config["agents"]["ops"] = {"type": "ag-ui", "url": "http://127.0.0.1:1"}
+    bridge.write_config()
+    assert "agent coder" in output_of(bridge, "explain", "--tool", "x")
+    assert "agent ops" in output_of(bridge, "explain", "--tool", "x", "--room", "C0OPS")
+
+
 def test_explain_needs_no_bridge_and_no_secret(slack, agent, bridge):
     rules = [
         {"command": "git status*", "then": "allow"},

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "base/promise.hpp"
+#include "bridge/cli/client/api_client.hpp"
+
+namespace turnpike::cli {
+
+/// Each value is the exit status of `ask`.
+enum class AskResult { approved = 0, denied = 1, error = 2, undecided = 3 };
+
+struct AskReport {
+  AskResult result = AskResult::error;
+  std::string words;  // One line, safe to print.
+};
+
+/// What a row that is no longer pending amounts to. Only an answered row with `approve` is an approval.
+AskReport reportOf(const Json& row);
+
+/// Posts one request for approval, and waits for its decision through any restart of the bridge.
+class Asker {
+ public:
+  enum class Stop { timeout, signal };
+
+  /// `tell` gets a line for each piece of news while the decision is awaited.
+  Asker(Executor& executor, ApiClient& client, std::function<void(const std::string&)> tell)
+      : executor_(executor), client_(client), tell_(std::move(tell)), woken_(executor) {}
+
+  /// `question` must hold a key, since it may be posted more than once.
+  Task<AskReport> ask(Json question);
+
+  /// Has ask() retire its card and return.
+  void stop(Stop why);
+
+ private:
+  Task<ApiReply> post(Json question);
+  Task<> watch(std::string path);
+  Task<AskReport> withdraw(Json row, std::string path);
+
+  Executor& executor_;
+  ApiClient& client_;
+  std::function<void(const std::string&)> tell_;
+  std::optional<Stop> stopped_;
+  Promise<std::optional<AskReport>> woken_;  // Empty for a stop.
+};
+
+}  // namespace turnpike::cli

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <string>
+#include <vector>
+
+#include "bridge/cli/client/operating.hpp"
+#include "bridge/cli/commands.hpp"
+#include "bridge/cli/init/init.hpp"
+#include "bridge/cli/output.hpp"
+
+namespace turnpike::cli {
+
+/// What the command line says, and the status of the command that it ran.
+struct Invocation {
+  Remote remote;
+  std::vector<std::string> agentCommand;
+  std::string session;
+  AskOptions ask;
+  AuditOptions audit;
+  ExplainOptions explain;
+  RegistrationOptions registration;
+  InitOptions init;
+  DoctorOptions doctor;
+  OperatingOptions operating;
+  StoreOptions store;
+  std::string shell;
+  int status = kExitBadInput;
+};
+
+/// Gives `app` every command and its flags. Parsing then fills in `call`, and runs the command.
+void addCommands(CLI::App& app, Invocation& call);
+
+}  // namespace turnpike::cli

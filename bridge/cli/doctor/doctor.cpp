@@ -1,0 +1,59 @@
+#include <csignal>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "base/log.hpp"
+#include "base/promise.hpp"
+#include "base/scope.hpp"
+#include "bridge/cli/admin_token.hpp"
+#include "bridge/cli/commands.hpp"
+#include "bridge/cli/doctor/risks.hpp"
+#include "bridge/cli/doctor/rounds.hpp"
+#include "bridge/cli/output.hpp"
+#include "bridge/cli/settings.hpp"
+#include "net/account.hpp"
+
+namespace turnpike::cli {
+namespace {
+
+Task<> keepDiagnosis(Task<Diagnosis> rounds, Promise<std::optional<Diagnosis>> outcome) {
+  outcome.set(co_await rounds);
+}
+
+/// The agents are in sessions of their own, so it is for us to end them on a signal.
+Task<> diagnoseUnlessStopped(net::Runtime& runtime, Task<Diagnosis> rounds, std::optional<Diagnosis>& diagnosis) {
+  const Promise<std::optional<Diagnosis>> outcome(runtime);
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) runtime.onSignal(signal, [outcome] { outcome.set(std::nullopt); });
+  Scope scope;
+  scope.spawn(keepDiagnosis(std::move(rounds), outcome));
+  diagnosis = co_await outcome.wait();
+}
+
+}  // namespace
+
+int doctor(const std::filesystem::path& config, const DoctorOptions& options) {
+  const auto timeout = parseDuration(options.timeout);
+  if (!timeout || *timeout <= 0ms) return complain({"--timeout must be a time above zero, like 30s"}, kExitBadInput);
+  if (const auto hidden = net::hideMemory(); !hidden) return complain(hidden.error(), kExitFailure);
+  const auto settings = loadSettings(config);
+  if (!settings) return complain(settings.error(), kExitBadInput);
+  std::vector<std::string> secrets = settings->secrets;
+  if (const auto generated = readToken(settings->tokenFile)) secrets.push_back(*generated);
+  log::hideSecrets(secrets);
+  log::setLevel(log::Level::error);
+
+  const auto runtime = net::makeRuntime();
+  std::optional<Diagnosis> diagnosis;
+  runtime->run(diagnoseUnlessStopped(*runtime, makeRounds(*runtime, *runtime, *settings, *timeout), diagnosis));
+  if (!diagnosis) return complain({"stopped before the checks had ended"}, kExitFailure);
+  addRisks(*diagnosis, *settings, config, net::ourStanding());
+
+  const Masker masker(std::move(secrets));
+  const auto shown = emit(options.json ? diagnosisJson(*diagnosis, masker) : diagnosisText(*diagnosis, masker));
+  if (!shown) return complain(shown.error(), kExitBadInput);
+  return anyBroken(*diagnosis) ? kExitFailure : 0;
+}
+
+}  // namespace turnpike::cli

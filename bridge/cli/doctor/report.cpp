@@ -1,0 +1,124 @@
+#include "bridge/cli/doctor/report.hpp"
+
+#include <algorithm>
+#include <cstddef>
+#include <string_view>
+#include <utility>
+
+#include "base/json.hpp"
+#include "base/text.hpp"
+
+namespace turnpike::cli {
+namespace {
+
+constexpr std::size_t kMaxFindingBytes = 800;
+
+std::string_view wordForLevel(Finding::Level level) {
+  switch (level) {
+    case Finding::Level::ok: return "ok";
+    case Finding::Level::warning: return "warning";
+    case Finding::Level::broken: break;
+  }
+  return "broken";
+}
+
+std::string fitToShow(std::string_view text, const Masker& masker) {
+  return visibleLine(shorten(replaceAll(masker.mask(text), "\n", " "), kMaxFindingBytes));
+}
+
+std::string titleOfPart(const std::string& kind, const std::string& name) {
+  return name.empty() ? kind : kind + " " + name;
+}
+
+std::ptrdiff_t countFindings(const Diagnosis& diagnosis, Finding::Level level) {
+  std::ptrdiff_t count = 0;
+  for (const Examined& part : diagnosis) count += std::ranges::count(part.findings, level, &Finding::level);
+  return count;
+}
+
+/// One finding, and the parts of one kind that have it.
+struct Complaint {
+  std::string kind;
+  std::vector<std::string> names;
+  Finding finding;
+};
+
+std::vector<Complaint> complaintsAt(Finding::Level level, const Diagnosis& diagnosis) {
+  std::vector<Complaint> complaints;
+  for (const Examined& part : diagnosis) {
+    for (const Finding& finding : part.findings) {
+      if (finding.level != level) continue;
+      auto same = std::ranges::find_if(complaints, [&](const Complaint& each) {
+        return each.kind == part.kind && each.finding.what == finding.what && each.finding.fix == finding.fix;
+      });
+      if (same == complaints.end()) same = complaints.insert(same, {part.kind, {}, finding});
+      if (!contains(same->names, part.name)) same->names.push_back(part.name);
+    }
+  }
+  return complaints;
+}
+
+}  // namespace
+
+void addFinding(Diagnosis& diagnosis, const std::string& kind, const std::string& name, Finding finding) {
+  auto part =
+      std::ranges::find_if(diagnosis, [&](const Examined& each) { return each.kind == kind && each.name == name; });
+  if (part == diagnosis.end()) part = diagnosis.insert(part, {kind, name, {}});
+  part->findings.push_back(std::move(finding));
+}
+
+Finding findingOfError(const Error& error) {
+  const auto advice = error.message.rfind("; ");
+  if (advice == std::string::npos) return {Finding::Level::broken, error.message, "correct that in the config"};
+  return {Finding::Level::broken, error.message.substr(0, advice), error.message.substr(advice + 2)};
+}
+
+bool anyBroken(const Diagnosis& diagnosis) { return countFindings(diagnosis, Finding::Level::broken) > 0; }
+
+std::string diagnosisText(const Diagnosis& diagnosis, const Masker& masker) {
+  std::size_t width = 0;
+  for (const Examined& part : diagnosis) width = std::max(width, titleOfPart(part.kind, part.name).size());
+  std::string text;
+  const auto addRow = [&](std::string_view level, std::string_view title, std::string_view words) {
+    text += fmt::format("{:<7}  {:<{}}  {}\n", level, title, width, fitToShow(words, masker));
+  };
+
+  // What is well takes one line for each part, and the worst comes last, where the eye is.
+  for (const Examined& part : diagnosis) {
+    std::vector<std::string> well;
+    for (const Finding& finding : part.findings) {
+      if (finding.level == Finding::Level::ok) well.push_back(finding.what);
+    }
+    if (!well.empty()) addRow("ok", titleOfPart(part.kind, part.name), join(well, "; "));
+  }
+  for (const auto level : {Finding::Level::warning, Finding::Level::broken}) {
+    for (const auto& [kind, names, finding] : complaintsAt(level, diagnosis)) {
+      if (names.size() == 1) {
+        addRow(wordForLevel(level), titleOfPart(kind, names.front()), finding.what);
+      } else {
+        addRow(wordForLevel(level), kind + "s", fmt::format("each of {}: {}", join(names, ", "), finding.what));
+      }
+      if (!finding.fix.empty()) addRow("", "", "fix: " + finding.fix);
+    }
+  }
+  const auto broken = countFindings(diagnosis, Finding::Level::broken);
+  const auto warnings = countFindings(diagnosis, Finding::Level::warning);
+  return fmt::format("{}\n{} {}, {} {}.\n", text, broken, broken == 1 ? "fault" : "faults", warnings,
+                     warnings == 1 ? "warning" : "warnings");
+}
+
+std::string diagnosisJson(const Diagnosis& diagnosis, const Masker& masker) {
+  Json findings = Json::array();
+  for (const Examined& part : diagnosis) {
+    for (const Finding& finding : part.findings) {
+      findings.push_back({{"level", wordForLevel(finding.level)},
+                          {"kind", part.kind},
+                          {"name", part.name.empty() ? Json() : Json(part.name)},
+                          {"what", fitToShow(finding.what, masker)},
+                          {"fix", finding.fix.empty() ? Json() : Json(fitToShow(finding.fix, masker))}});
+    }
+  }
+  return toText({{"ok", !anyBroken(diagnosis)}, {"findings", findings}}, 2) + "\n";
+}
+
+}  // namespace turnpike::cli

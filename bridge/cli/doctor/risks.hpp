@@ -1,0 +1,15 @@
+#pragma once
+
+#include <filesystem>
+
+#include "bridge/cli/doctor/report.hpp"
+#include "bridge/cli/settings.hpp"
+#include "net/account.hpp"
+
+namespace turnpike::cli {
+
+/// Warns of settings that work, but leave the gate open or a secret exposed.
+void addRisks(Diagnosis& diagnosis, const Settings& settings, const std::filesystem::path& config,
+              const net::Standing& us);
+
+}  // namespace turnpike::cli

@@ -1,0 +1,150 @@
+#include "bridge/cli/init/plan.hpp"
+
+#include <system_error>
+#include <utility>
+
+#include "base/text.hpp"
+#include "bridge/cli/addresses.hpp"
+#include "bridge/cli/registry.hpp"
+#include "net/url.hpp"
+
+namespace turnpike::cli {
+namespace {
+
+/// Not the config's own folder, where every file is within the agent's reach.
+constexpr const char* kFirstFolder = "workspace";
+
+std::vector<std::string> wordsTyped(std::string_view text) {
+  std::vector<std::string> words;
+  for (const std::string_view word : split(text, ' ')) {
+    if (!word.empty()) words.emplace_back(word);
+  }
+  return words;
+}
+
+Result<> choosePlatform(const InitOptions& options, Dialogue& dialogue, FirstPlan& plan) {
+  std::vector<std::string> names;
+  std::string usual;
+  for (const auto& [name, platform] : platforms()) {
+    if (platform.guide == nullptr) continue;
+    names.push_back(name);
+    if (platform.guide().usual) usual = name;
+  }
+  const std::string choices = join(names, ", ");
+  return dialogue.settle(options.platform, fmt::format("Chat platform ({})", choices), usual,
+                         [&](const std::string& answer) -> Result<> {
+                           plan.platform = lowercase(answer);
+                           if (!contains(names, plan.platform)) return fail("the platform must be one of {}", choices);
+                           plan.guide = platforms().at(plan.platform).guide();
+                           return {};
+                         });
+}
+
+Result<> takeAnswer(const config::Question& question, std::string answer, config::Answers& answers) {
+  if (answer.empty() && question.required) return fail("{} is needed; give it with --{}", question.text, question.flag);
+  if (!answer.empty() && question.isUrl) {
+    const auto url = net::parseUrl(answer);
+    if (!url || answer.find_first_of("@?#") != std::string::npos) {
+      return fail("--{} must be an http or https URL with no password or query, like https://example.org",
+                  question.flag);
+    }
+    if (question.needsTls && !url->secure && !staysOnThisMachine(url->endpoint.host)) {
+      return fail("--{} must be an https URL, as the platform refuses http; give that of a proxy or tunnel with TLS",
+                  question.flag);
+    }
+    while (answer.ends_with('/')) answer.pop_back();
+  }
+  answers[question.flag] = std::move(answer);
+  return {};
+}
+
+Result<> describeChannel(const InitOptions& options, Dialogue& dialogue, FirstPlan& plan) {
+  config::Answers answers;
+  Dialogue unasked(Dialogue::Source::defaults, -1);
+  for (const config::Question& question : plan.guide.questions) {
+    const std::string given = options.more.contains(question.flag) ? options.more.at(question.flag) : "";
+    const auto take = [&](const std::string& answer) { return takeAnswer(question, answer, answers); };
+    if (auto taken = (question.asked ? dialogue : unasked).settle(given, question.text, "", take); !taken) return taken;
+  }
+  for (const auto& [flag, value] : options.more) {
+    if (!value.empty() && !answers.contains(flag)) {
+      return fail("--{} means nothing to {}; remove it, or change --platform", flag, plan.platform);
+    }
+  }
+  plan.channel = plan.guide.start(answers);
+  return {};
+}
+
+Result<> choosePeople(const InitOptions& options, Dialogue& dialogue, FirstPlan& plan) {
+  const std::string fallback = plan.guide.anAdmin.empty() ? std::string(config::kPlaceholderId) : plan.guide.anAdmin;
+  return dialogue.settle(join(options.allow, ","), fmt::format("Who may talk to it ({})", plan.guide.people), fallback,
+                         [&](const std::string& answer) -> Result<> {
+                           plan.allow = wordsTyped(replaceAll(answer, ",", " "));
+                           if (plan.allow.empty()) return fail("allow names nobody; give an id");
+                           return {};
+                         });
+}
+
+Result<> describeAgent(const config::AgentChoice& choice, FirstPlan& plan) {
+  if (choice.words.empty() || contains(choice.words, "")) return fail("the agent's command has an empty word");
+  for (const auto& [name, protocol] : protocols()) {
+    if (protocol.starter == nullptr) continue;
+    const auto starter = protocol.starter(choice);
+    if (!starter) return fail(starter.error());
+    if (!*starter) continue;
+    plan.protocol = name;
+    plan.agent = **starter;
+    return {};
+  }
+  return fail("no protocol knows the agent {}", choice.words.front());
+}
+
+Result<> chooseFolder(const InitOptions& options, Dialogue& dialogue, config::AgentChoice choice, FirstPlan& plan) {
+  if (!plan.agent.usesFolder) {
+    if (!options.cwd.empty()) return fail("--cwd means nothing to an agent that runs elsewhere; remove it");
+    return {};
+  }
+  return dialogue.settle(options.cwd, "The folder that it works in", kFirstFolder,
+                         [&](const std::string& answer) -> Result<> {
+                           std::error_code ignored;
+                           if (answer == kFirstFolder && options.cwd.empty()) {
+                             plan.newFolder = kFirstFolder;
+                             return {};
+                           }
+                           if (!std::filesystem::is_directory(answer, ignored)) {
+                             return fail("there is no folder {}; create it, or give another", answer);
+                           }
+                           choice.folder = std::filesystem::canonical(answer, ignored);
+                           return checkTyped(choice.folder).and_then([&] { return describeAgent(choice, plan); });
+                         });
+}
+
+Result<> chooseAgent(const InitOptions& options, Dialogue& dialogue, FirstPlan& plan) {
+  std::vector<std::string> found;
+  for (const auto& [name, protocol] : protocols()) {
+    if (protocol.installed == nullptr) continue;
+    for (std::string& each : protocol.installed()) found.push_back(std::move(each));
+  }
+  config::AgentChoice choice{.folder = kFirstFolder};
+  const auto take = [&](const std::string& answer) {
+    choice.words = options.agentCommand.empty() ? wordsTyped(answer) : options.agentCommand;
+    return describeAgent(choice, plan);
+  };
+  const std::string given = options.agentCommand.empty() ? options.agent : join(options.agentCommand, " ");
+  const std::string question = fmt::format("Agent (installed: {}; or a command, or a URL)", join(found, ", "));
+  return dialogue.settle(given, question, found.empty() ? "" : found.front(), take).and_then([&] {
+    return chooseFolder(options, dialogue, choice, plan);
+  });
+}
+
+}  // namespace
+
+Result<FirstPlan> planFirstConfig(const InitOptions& options, Dialogue& dialogue) {
+  FirstPlan plan;
+  for (const auto step : {choosePlatform, describeChannel, choosePeople, chooseAgent}) {
+    if (const auto done = step(options, dialogue, plan); !done) return fail(done.error());
+  }
+  return plan;
+}
+
+}  // namespace turnpike::cli

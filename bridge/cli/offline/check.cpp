@@ -1,0 +1,24 @@
+#include <cstdio>
+#include <string_view>
+
+#include "bridge/cli/commands.hpp"
+#include "bridge/cli/output.hpp"
+#include "bridge/cli/warnings.hpp"
+
+namespace turnpike::cli {
+
+int check(const std::filesystem::path& config) {
+  const auto settings = loadSettings(config);
+  if (!settings) return complain(settings.error(), kExitBadInput);
+  const auto say = [&](std::string_view kind, std::string_view text) {
+    fmt::print(stderr, "{}: {}: {}\n", config.string(), kind, text);
+  };
+  const Review review = reviewSettings(*settings, config, net::ourStanding());
+  for (const Warning& warning : review.warnings) say("warning", warning.sentence());
+  for (const std::string& fault : certificateFaults(*settings)) say("warning", fault);
+  for (const std::string& note : review.notes) say("note", note);
+  fmt::print("{} is valid.\n", config.string());
+  return 0;
+}
+
+}  // namespace turnpike::cli

@@ -1,0 +1,56 @@
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/text.hpp"
+#include "bridge/cli/commands.hpp"
+#include "bridge/cli/output.hpp"
+#include "bridge/cli/policy_settings.hpp"
+#include "bridge/cli/registry.hpp"
+#include "net/process.hpp"
+#include "net/url.hpp"
+
+namespace turnpike::cli {
+namespace {
+
+/// `base` may be the listener's URL, or already the channel's.
+Result<std::string> webhookUrl(std::string base, const std::string& channel) {
+  if (!net::parseUrl(base) || base.find_first_of("?#") != std::string::npos) {
+    return fail("--url must be where the platform reaches webhooks.listen, like https://bridge.example.org");
+  }
+  while (base.ends_with('/')) base.pop_back();
+  const std::string path = "/webhooks/" + channel;
+  return base.ends_with(path) ? base : base + path;
+}
+
+/// Reads only what the platform asks for, so no other secret needs to be set.
+Result<std::string> registrationIn(const config::Document& document, const RegistrationOptions& options) {
+  const auto url = webhookUrl(options.url, options.channel);
+  if (!url) return fail(url.error());
+  const config::Section root = document.root();
+  root.skipRest();
+  std::vector<std::string> names;
+  std::optional<std::string> text;
+  for (const auto& [name, section] : channelSections(root)) {
+    section.skipRest();
+    names.push_back(name);
+    if (name != options.channel) continue;
+    const auto platform = platforms().find(section.text("type"));
+    if (platform == platforms().end() || platform->second.registration == nullptr) {
+      section.fault("type", "has no registration to print; choose another channel");
+    } else {
+      text = platform->second.registration(section, *url);
+    }
+  }
+  if (const auto sound = document.faultless(); !sound) return fail(sound.error());
+  if (!text) return fail("--channel must be one of {}", join(names, ", "));
+  return *text;
+}
+
+}  // namespace
+
+int registration(const std::filesystem::path& config, const RegistrationOptions& options) {
+  return conclude(registrationIn(config::Document::load(config, net::currentEnvironment()), options).and_then(emit));
+}
+
+}  // namespace turnpike::cli
