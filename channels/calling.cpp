@@ -1,15 +1,16 @@
 #include "channels/calling.hpp"
 
 #include <algorithm>
+#include <cstdint>
 #include <utility>
 
+#include "base/file.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
 
 namespace turnpike::channels {
 namespace {
 
-constexpr std::chrono::seconds kMaxRetryAfter = 1h;
 constexpr Duration kMaxBackoff = 1min;
 
 }  // namespace
@@ -17,6 +18,16 @@ constexpr Duration kMaxBackoff = 1min;
 CallFailure noResponse(std::string_view platform, const net::HttpError& error) {
   return {.status = error.maybeSent ? Sent::Status::unknown : Sent::Status::retry,
           .why = fmt::format("no answer from {}: {}", platform, error.message)};
+}
+
+CallFailure notStored(std::string_view platform, const Error& error) {
+  return {Sent::Status::retry, fmt::format("{} is waiting for the store: {}", platform, error.message)};
+}
+
+Finding findingOf(const CallFailure& failure, std::string_view fix) {
+  const auto advice = failure.why.rfind("; ");
+  if (advice == std::string::npos) return {Finding::Level::broken, failure.why, std::string(fix)};
+  return {Finding::Level::broken, failure.why.substr(0, advice), failure.why.substr(advice + 2)};
 }
 
 std::optional<Duration> retryAfterOf(const net::Response& response) {
@@ -30,6 +41,21 @@ Sent repeatable(Sent sent) {
   return sent;
 }
 
+std::size_t sizeAt(const Json& file, std::string_view key) {
+  return static_cast<std::size_t>(std::max<std::int64_t>(integerAt(file, key).value_or(0), 0));
+}
+
+Task<Result<std::string>> readDownload(net::Body& body) {
+  std::string bytes;
+  while (bytes.size() <= kMaxFileBytes) {
+    const auto piece = co_await body.read(kCallTimeout);
+    if (!piece) co_return fail(piece.error());
+    if (piece->empty()) break;
+    bytes += *piece;
+  }
+  co_return bytes;
+}
+
 Duration Backoff::next(std::optional<Duration> asked) {
   const Duration delay = std::exchange(delay_, std::min(2 * delay_, kMaxBackoff));
   return std::max(delay, asked.value_or(0ms));
@@ -40,11 +66,19 @@ Health HealthRecord::health() const {
   return {Health::State::broken, blocked_};
 }
 
-void HealthRecord::connected() { connection_ = {Health::State::ok, ""}; }
+void HealthRecord::connected() {
+  connection_ = {Health::State::ok, ""};
+  backoff_ = Backoff();
+}
 
 void HealthRecord::disconnected(const std::string& why) {
   if (why != connection_.why) log::warn("{}", why);
   connection_ = {Health::State::broken, why};
+}
+
+Duration HealthRecord::failed(const CallFailure& failure) {
+  disconnected(failure.why);
+  return backoff_.next(failure.retryAfter);
 }
 
 Sent HealthRecord::note(Sent sent) {

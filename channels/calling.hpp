@@ -1,7 +1,10 @@
 #pragma once
 
+#include <chrono>
+#include <cstddef>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "base/json.hpp"
 #include "channels/channel.hpp"
@@ -12,6 +15,13 @@ namespace turnpike::channels {
 /// A first call is kept short, since readiness waits for it.
 constexpr Duration kConnectTimeout = 5s;
 constexpr Duration kCallTimeout = 20s;
+constexpr Duration kTransferTimeout = 60s;  // For a file, in either direction.
+
+/// The longest wait that a platform may ask of us.
+constexpr std::chrono::seconds kMaxRetryAfter = 1h;
+
+/// Paces a platform or a proxy that answers a long poll at once. A sign of life waits for this too.
+constexpr Duration kMinIdlePoll = 250ms;
 
 struct CallFailure {
   Sent::Status status = Sent::Status::unknown;
@@ -27,11 +37,23 @@ using Called = tl::expected<T, CallFailure>;
 
 CallFailure noResponse(std::string_view platform, const net::HttpError& error);
 
-/// The `Retry-After` header, where it is a number of seconds. At most an hour.
+/// What was received could not be committed, so it must be fetched or delivered again.
+CallFailure notStored(std::string_view platform, const Error& error);
+
+/// A failed call, as `turnpike doctor` shows it. `fix` is for a failure that carries no advice of its own.
+Finding findingOf(const CallFailure& failure, std::string_view fix);
+
+/// The `Retry-After` header, where it is a number of seconds. At most kMaxRetryAfter.
 std::optional<Duration> retryAfterOf(const net::Response& response);
 
 /// For a call that is safe to repeat, where not knowing its result is only a reason to try again.
 Sent repeatable(Sent sent);
+
+/// The size that a platform claims for a file; 0 if it gives none that makes sense.
+std::size_t sizeAt(const Json& file, std::string_view key);
+
+/// Reads a download to its end, or only until it is longer than kMaxFileBytes.
+Task<Result<std::string>> readDownload(net::Body& body);
 
 /// Delays that double from a second to a minute.
 class Backoff {
@@ -51,11 +73,15 @@ class HealthRecord {
   void connected();
   void disconnected(const std::string& why);
 
+  /// As disconnected(), and gives the pause before the next attempt. Pauses grow until connected().
+  Duration failed(const CallFailure& failure);
+
   /// A blocked send stands until another is delivered: a token may connect and yet lack the right to post.
   Sent note(Sent sent);
 
  private:
   Health connection_;
+  Backoff backoff_;
   std::string blocked_;
 };
 

@@ -1,11 +1,11 @@
 #include "channels/channel.hpp"
 
+#include "channels/serving.hpp"
+
 namespace turnpike::channels {
 
 Task<net::Response> Channel::webhook(net::Request /*request*/) {
-  net::Response response{.status = 404, .body = "This channel takes no webhooks.\n"};
-  response.headers.emplace_back("Content-Type", "text/plain; charset=utf-8");
-  co_return response;
+  co_return turnAway(404, "This channel takes no webhooks.");
 }
 
 std::string Channel::link(const std::string& /*room*/, const std::string& /*thread*/,

@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "base/log.hpp"
-#include "base/text.hpp"
 
 namespace turnpike::channels {
 

@@ -8,6 +8,7 @@
 #include "base/crypto.hpp"
 #include "channels/matrix/reply.hpp"
 #include "channels/matrix/timeline.hpp"
+#include "channels/serving.hpp"
 #include "net/url.hpp"
 
 namespace turnpike::channels::matrix {
@@ -20,10 +21,6 @@ constexpr Duration kPingTimeout = 10s;
 constexpr Duration kRepeatWait = 10min;
 
 constexpr std::string_view kWrongToken = "the Bearer token is not the channel's hs_token";
-
-net::Response jsonAnswer(int status, const Json& body) {
-  return {status, {{"Content-Type", "application/json"}}, toText(body)};
-}
 
 net::Response refusal(int status, std::string_view code, std::string_view why) {
   return jsonAnswer(status, {{"errcode", code}, {"error", why}});

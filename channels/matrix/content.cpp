@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/text.hpp"
+#include "channels/html.hpp"
 #include "net/url.hpp"
 
 namespace turnpike::channels::matrix {
@@ -19,12 +20,6 @@ constexpr std::size_t kMaxUserIdBytes = 255;
 constexpr int kMaxListDepth = 8;
 
 constexpr auto kInlineImages = std::to_array<std::string_view>({"image/png", "image/jpeg", "image/gif", "image/webp"});
-
-std::string escapeHtml(std::string_view text) {
-  return replaceAll(replaceAll(replaceAll(text, "&", "&amp;"), "<", "&lt;"), ">", "&gt;");
-}
-
-std::string escapeAttribute(std::string_view text) { return replaceAll(escapeHtml(text), "\"", "&quot;"); }
 
 std::string wrap(std::string_view tag, std::string_view html) { return fmt::format("<{0}>{1}</{0}>", tag, html); }
 

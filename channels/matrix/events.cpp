@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "channels/calling.hpp"
+
 namespace turnpike::channels::matrix {
 namespace {
 
@@ -24,7 +26,7 @@ Attachment attachmentIn(const Json& content) {
   const Json& info = member(content, "info");
   return {.name = stringAt(content, holdsTyping(content) ? "filename" : "body"),
           .type = stringAt(info, "mimetype"),
-          .bytes = static_cast<std::size_t>(std::max<std::int64_t>(0, integerAt(info, "size").value_or(0))),
+          .bytes = sizeAt(info, "size"),
           .reference = stringAt(content, "url")};
 }
 

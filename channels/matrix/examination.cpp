@@ -8,7 +8,6 @@
 #include "base/scope.hpp"
 #include "base/text.hpp"
 #include "base/waiting.hpp"
-#include "channels/findings.hpp"
 #include "channels/matrix/api.hpp"
 #include "channels/matrix/rooms.hpp"
 

@@ -36,8 +36,10 @@ class MatrixChannel final : public Channel {
         sender_(executor, api_, rooms_, Allowance(!settings.isService())),
         typing_(executor, api_) {
     abilities_.exclusive = !settings.isService();
-    if (settings.isService()) abilities_.draftInterval = kServiceDraftInterval;
-    if (settings.isService()) abilities_.maxWebhookBytes = kMaxTransactionBytes;
+    if (settings.isService()) {
+      abilities_.draftInterval = kServiceDraftInterval;
+      abilities_.maxWebhookBytes = kMaxTransactionBytes;
+    }
   }
 
   const Abilities& abilities() const override { return abilities_; }

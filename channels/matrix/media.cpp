@@ -12,7 +12,6 @@
 namespace turnpike::channels::matrix {
 namespace {
 
-constexpr Duration kTransferTimeout = 60s;
 constexpr std::size_t kMaxUriPartBytes = 255;
 
 bool isUriPart(std::string_view part, std::string_view punctuation) {

@@ -20,10 +20,6 @@ bool showsEncryption(const Json& event) {
   return startsEncryption(event) || stringAt(event, "type") == "m.room.encrypted";
 }
 
-tl::unexpected<CallFailure> storeFailure(const Error& error) {
-  return tl::unexpected(CallFailure{Sent::Status::retry, "Matrix is waiting for the store: " + error.message});
-}
-
 }  // namespace
 
 Reader::Reader(Executor& executor, Api& api, Rooms& rooms, Inbox& inbox)
@@ -36,7 +32,7 @@ Task<Called<void>> Reader::load(std::string us) {
 
 Task<Called<void>> Reader::reload(std::string us) {
   const auto stored = co_await inbox_.cursor();
-  if (!stored) co_return storeFailure(stored.error());
+  if (!stored) co_return tl::unexpected(notStored("Matrix", stored.error()));
   cursor_ = decodeCursor(*stored, us);
   errands_.dropUnlisted(cursor_);
   co_return Called<void>();
@@ -103,8 +99,9 @@ Task<Called<std::vector<Inbound>>> Reader::actsIn(const std::string& room, std::
 }
 
 void Reader::passOver(const std::string& room, std::span<const Json> events, std::string_view why) {
-  for (const Json& event : events)
+  for (const Json& event : events) {
     note(room, event, isAct(event, cursor_.user) ? why : whyIgnored(event, cursor_.user));
+  }
 }
 
 void Reader::note(const std::string& room, const Json& event, std::string_view why) {
@@ -126,7 +123,7 @@ Task<Called<void>> Reader::commit(std::vector<Inbound> acts, Cursor next) {
   if (next != cursor_) moved = encodeCursor(next);
   if (moved || !acts.empty()) {
     const auto stored = co_await inbox_.accept(std::move(acts), std::move(moved));
-    if (!stored) co_return storeFailure(stored.error());
+    if (!stored) co_return tl::unexpected(notStored("Matrix", stored.error()));
   }
   cursor_ = std::move(next);
   stalls_ = 0;

@@ -12,9 +12,6 @@ namespace {
 constexpr Duration kLongPoll = 30s;
 constexpr Duration kSyncTimeout = 60s;
 
-/// Paces a homeserver or a proxy that answers a long poll at once. A sign of life waits for this too.
-constexpr Duration kMinIdlePoll = 250ms;
-
 const Json::object_t& roomsIn(const Json& batch, std::string_view section) {
   static const Json::object_t kNone;
   const Json& rooms = member(member(batch, "rooms"), section);
@@ -41,7 +38,6 @@ Receiver::Receiver(Executor& executor, Api& api, Rooms& rooms, HealthRecord& hea
     : executor_(executor), api_(api), rooms_(rooms), health_(health), reader_(executor, api, rooms, inbox) {}
 
 Task<> Receiver::run() {
-  Backoff backoff;
   bool connected = false;
   while (true) {
     // Health waits for an answer, so only a connection that is known to work may wait for news.
@@ -49,10 +45,8 @@ Task<> Receiver::run() {
     connected = synced.has_value();
     if (connected) {
       health_.connected();
-      backoff = Backoff();
     } else {
-      health_.disconnected(synced.error().why);
-      co_await sleep(executor_, backoff.next(synced.error().retryAfter));
+      co_await sleep(executor_, health_.failed(synced.error()));
     }
   }
 }

@@ -9,7 +9,6 @@ namespace turnpike::channels::matrix {
 namespace {
 
 constexpr std::size_t kMaxErrorBytes = 200;
-constexpr Duration kMaxAskedDelay = 1h;
 
 constexpr auto kAccountErrors = std::to_array<std::string_view>(
     {"M_USER_DEACTIVATED", "M_USER_SUSPENDED", "M_USER_LOCKED", "M_CONSENT_NOT_GIVEN", "M_RESOURCE_LIMIT_EXCEEDED"});
@@ -34,7 +33,7 @@ std::optional<Duration> delayAsked(const net::Response& response, const Json& re
   if (const auto header = retryAfterOf(response)) return header;
   const auto milliseconds = integerAt(reply, "retry_after_ms");
   if (!milliseconds) return std::nullopt;
-  return std::clamp(Duration(*milliseconds), 0ms, kMaxAskedDelay);
+  return std::clamp(Duration(*milliseconds), 0ms, Duration(kMaxRetryAfter));
 }
 
 std::string withoutDeepValues(std::string_view json) {

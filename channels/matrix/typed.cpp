@@ -5,7 +5,6 @@
 
 #include "base/text.hpp"
 #include "channels/matrix/html.hpp"
-#include "channels/mention.hpp"
 
 namespace turnpike::channels::matrix {
 namespace {

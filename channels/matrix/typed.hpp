@@ -3,6 +3,7 @@
 #include <string>
 
 #include "base/json.hpp"
+#include "channels/mention.hpp"
 
 namespace turnpike::channels::matrix {
 
@@ -10,12 +11,6 @@ namespace turnpike::channels::matrix {
 struct Names {
   std::string user;
   std::string displayName;  // May be empty.
-};
-
-struct Typed {
-  std::string text;
-  bool mentionsUs = false;
-  bool mentionsOthers = false;
 };
 
 /// The event that a message's `content` deliberately replies to. Empty for a thread's fallback reply.

@@ -97,6 +97,10 @@ Called<> readReply(std::string_view method, const net::Response& response, const
 
 }  // namespace
 
+bool isOurs(const Json& message, const Identity& us) {
+  return stringAt(message, "user") == us.user || (!us.bot.empty() && stringAt(message, "bot_id") == us.bot);
+}
+
 bool lacksScope(const CallFailure& failure) {
   return failure.code == "missing_scope" || failure.code == "not_allowed_token_type";
 }

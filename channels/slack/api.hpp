@@ -17,6 +17,9 @@ struct Identity {
   std::string url;         // The workspace's.
 };
 
+/// Whether we wrote `message`, from an event or from history.
+bool isOurs(const Json& message, const Identity& us);
+
 struct Token {
   std::string secret;
   std::string_view fix;  // What to do if Slack refuses it.

@@ -24,10 +24,6 @@ bool isGuest(std::string_view team, const Json& payload, const Identity& us) {
 
 std::string teamOf(const Json& event) { return either(stringAt(event, "user_team"), stringAt(event, "team")); }
 
-bool isOurs(const Json& message, const Identity& us) {
-  return stringAt(message, "user") == us.user || (!us.bot.empty() && stringAt(message, "bot_id") == us.bot);
-}
-
 /// Empty for something new from a person.
 std::string_view whyNoAct(const Json& event) {
   const std::string user = stringAt(event, "user");
@@ -218,8 +214,9 @@ std::optional<Earlier> readEarlier(const Json& message, const Identity& us) {
       .text = readMarkup(bot.empty() ? stringAt(message, "text") : markupOf(message), us.user).text,
       .guest = isGuest(teamOf(message), Json(), us),
       .bot = !bot.empty()};
-  if (isOurs(message, us) || earlier.user.empty() || earlier.text.empty() || (earlier.bot && earlier.guest))
+  if (isOurs(message, us) || earlier.user.empty() || earlier.text.empty() || (earlier.bot && earlier.guest)) {
     return std::nullopt;
+  }
   return earlier;
 }
 

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "base/text.hpp"
-#include "channels/findings.hpp"
 #include "channels/slack/manifest.hpp"
 
 namespace turnpike::channels::slack {

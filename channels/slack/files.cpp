@@ -1,16 +1,11 @@
 #include "channels/slack/files.hpp"
 
-#include <algorithm>
-#include <cstdint>
-
 #include "base/text.hpp"
 #include "channels/slack/blocks.hpp"
 #include "net/within.hpp"
 
 namespace turnpike::channels::slack {
 namespace {
-
-constexpr Duration kTransferTimeout = 60s;
 
 tl::unexpected<Error> fileTooLarge() { return fail("it is larger than the limit of {} MiB", kMaxFileBytes >> 20U); }
 
@@ -27,17 +22,13 @@ Task<Result<std::string>> fetchFile(Api& api, Attachment attachment) {
   if (status / 100 == 3 || status == 401 || status == 403) co_return fileWithheld(fmt::format("HTTP {}", status));
   if (status != 200) co_return fail("Slack answered with HTTP {}", status);
 
-  std::string bytes;
-  while (true) {
-    const auto piece = co_await response->body->read(kCallTimeout);
-    if (!piece) co_return fail(piece.error());
-    if (piece->empty()) break;
-    bytes += *piece;
-    if (bytes.size() > kMaxFileBytes) co_return fileTooLarge();
-  }
+  auto bytes = co_await readDownload(*response->body);
+  if (!bytes) co_return bytes;
+  if (bytes->size() > kMaxFileBytes) co_return fileTooLarge();
+
   // The login page comes with 200. A page that someone really attached has the size that Slack gave for it.
   const bool page = lowercase(net::field(response->headers, "Content-Type").value_or("")).starts_with("text/html");
-  if (page && bytes.size() != attachment.bytes) co_return fileWithheld("a login page");
+  if (page && bytes->size() != attachment.bytes) co_return fileWithheld("a login page");
   co_return bytes;
 }
 
@@ -82,8 +73,7 @@ Attachment attachmentOf(const Json& file) {
   std::string reference = stringAt(file, "url_private_download");
   if (reference.empty()) reference = stringAt(file, "url_private");
   if (reference.empty()) reference = stringAt(file, "id");
-  const auto bytes = static_cast<std::size_t>(std::max<std::int64_t>(integerAt(file, "size").value_or(0), 0));
-  return {stringAt(file, "name"), stringAt(file, "mimetype"), bytes, std::move(reference)};
+  return {stringAt(file, "name"), stringAt(file, "mimetype"), sizeAt(file, "size"), std::move(reference)};
 }
 
 Task<Result<std::string>> downloadFile(Executor& executor, Api& api, Attachment attachment) {

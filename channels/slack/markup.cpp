@@ -1,7 +1,6 @@
 #include "channels/slack/markup.hpp"
 
 #include "base/text.hpp"
-#include "channels/mention.hpp"
 
 namespace turnpike::channels::slack {
 namespace {

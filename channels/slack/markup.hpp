@@ -3,16 +3,12 @@
 #include <string>
 #include <string_view>
 
+#include "channels/mention.hpp"
+
 /// Slack's text format: three escapes, and entities in angle brackets.
 namespace turnpike::channels::slack {
 
 std::string escape(std::string_view text);
-
-struct Typed {
-  std::string text;
-  bool mentionsUs = false;
-  bool mentionsOthers = false;
-};
 
 /// A message's text as the person typed it, less their mentions of `ourUser`.
 Typed readMarkup(std::string_view markup, std::string_view ourUser);

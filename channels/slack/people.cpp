@@ -15,6 +15,7 @@ namespace {
 
 constexpr Duration kSettingTimeout = 3s;
 constexpr Duration kEarlierTimeout = 2s;  // Leaves time for the names.
+constexpr Duration kNameTimeout = 2s;
 constexpr int kEarlierPageSize = 200;
 constexpr int kMaxEarlierPages = 5;
 constexpr std::size_t kMaxEarlier = 50;
@@ -87,7 +88,7 @@ Task<std::vector<Earlier>> People::earlierThan(const Inbound& message) {
 Task<> People::lookUp(std::string user) {
   if (const auto found = known_.find(user); found != known_.end() && found->second.expiry > executor_.now()) co_return;
   net::Fields arguments{{"user", user}};
-  const auto reply = co_await api_.call("users.info", std::move(arguments), kEarlierTimeout);
+  const auto reply = co_await api_.call("users.info", std::move(arguments), kNameTimeout);
   if (!reply) log::debug("could not look up a name: {}", reply.error().why);
 
   if (known_.size() >= kMaxKnownNames) known_.clear();

@@ -19,7 +19,7 @@ class ResponseUrls {
   Task<bool> answer(const Outgoing& outgoing);
 
  private:
-  struct Kept {
+  struct Command {
     std::string room;
     std::string user;
     std::string url;
@@ -29,7 +29,7 @@ class ResponseUrls {
 
   Executor& executor_;
   Api& api_;
-  std::deque<Kept> kept_;
+  std::deque<Command> unanswered_;
 };
 
 }  // namespace turnpike::channels::slack

@@ -53,8 +53,7 @@ const Json& markerOf(const Json& message) { return member(member(message, "metad
 
 /// Anyone can read a marker and copy it, so the author counts too.
 bool isCopyOf(const Outgoing& outgoing, const Json& message, const Identity& us) {
-  const bool ours = stringAt(message, "user") == us.user || (!us.bot.empty() && stringAt(message, "bot_id") == us.bot);
-  return ours && stringAt(markerOf(message), "id") == outgoing.key && !stringAt(message, "ts").empty();
+  return isOurs(message, us) && stringAt(markerOf(message), "id") == outgoing.key && !stringAt(message, "ts").empty();
 }
 
 bool isOutsider(const CallFailure& failure) {

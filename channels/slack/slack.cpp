@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <optional>
 #include <set>
 
 #include "base/log.hpp"
@@ -47,28 +48,29 @@ class SlackChannel final : public Channel {
  public:
   SlackChannel(Executor& executor, std::unique_ptr<net::HttpClient> client, const Settings& settings)
       : executor_(executor),
-        signingSecret_(settings.signingSecret),
         client_(std::move(client)),
         api_(*client_, settings.apiUrl, {settings.botToken, kBotTokenFix}),
         app_(*client_, settings.apiUrl, {settings.appToken, kAppTokenFix}),
         responseUrls_(executor, api_),
         sender_(executor, api_, responseUrls_),
-        people_(executor, api_) {
+        people_(executor, api_),
+        reception_(executor, api_, responseUrls_) {
+    if (!settings.signingSecret.empty()) webhook_.emplace(executor, reception_, settings.signingSecret);
     abilities_.exclusive = usesSocket();
   }
 
   const Abilities& abilities() const override { return abilities_; }
-  Health health() const override { return usesSocket() ? health_.health() : proof_.qualify(health_.health()); }
+  Health health() const override { return webhook_ ? webhook_->proof().qualify(health_.health()) : health_.health(); }
 
   Task<std::vector<Finding>> examine() override { return examineApp(api_, usesSocket() ? &app_ : nullptr); }
 
   void start(Inbox& inbox) override {
-    inbox_ = &inbox;
-    scope_.spawn(connect());
+    reception_.start(inbox);
+    scope_.spawn(connect(inbox));
   }
 
   Task<net::Response> webhook(net::Request request) override {
-    return usesSocket() ? Channel::webhook(std::move(request)) : receive(std::move(request), reception());
+    return webhook_ ? webhook_->receive(std::move(request)) : Channel::webhook(std::move(request));
   }
 
   Task<Sent> post(Outgoing outgoing) override { co_return health_.note(co_await sender_.post(outgoing)); }
@@ -103,29 +105,24 @@ class SlackChannel final : public Channel {
   }
 
  private:
-  bool usesSocket() const { return signingSecret_.empty(); }
-  Reception reception() {
-    return {signingSecret_, &proof_, executor_.now(), api_.identity(), inbox_, &api_, &responseUrls_};
-  }
+  bool usesSocket() const { return !webhook_; }
 
-  Task<> connect() {
-    Backoff backoff;
+  Task<> connect(Inbox& inbox) {
     auto us = co_await api_.identify();
     while (!us) {
-      health_.disconnected(us.error().why);
-      co_await sleep(executor_, backoff.next(us.error().retryAfter));
+      co_await sleep(executor_, health_.failed(us.error()));
       us = co_await api_.identify();
     }
     if (usesSocket()) {
-      co_await listen(*us);
+      co_await listen(*us, inbox);
     } else {
       health_.connected();
     }
   }
 
-  Task<> listen(Identity us) {
-    Backfill backfill(executor_, api_, *inbox_);
-    const SocketMode::Taker taker = [this](Json payload) { return take(std::move(payload), reception()); };
+  Task<> listen(Identity us, Inbox& inbox) {
+    Backfill backfill(executor_, api_, inbox);
+    const SocketMode::Taker taker = [this](Json payload) { return reception_.take(std::move(payload)); };
     SocketMode socket(executor_, app_, health_, backfill, taker);
     Scope filling;
     filling.spawn(backfill.run(std::move(us)));
@@ -141,7 +138,6 @@ class SlackChannel final : public Channel {
   }
 
   Executor& executor_;
-  std::string signingSecret_;
   Abilities abilities_ = kAbilities;
   std::unique_ptr<net::HttpClient> client_;
   Api api_;
@@ -149,10 +145,10 @@ class SlackChannel final : public Channel {
   ResponseUrls responseUrls_;
   Sender sender_;
   People people_;
+  Reception reception_;
+  std::optional<Webhook> webhook_;  // Without one, we use Socket Mode.
   std::size_t reacting_ = 0;
   HealthRecord health_;
-  Proof proof_{"mention the bot, and if this stays, check the Request URL under the app's Event Subscriptions"};
-  Inbox* inbox_ = nullptr;
   Scope scope_;
 };
 

@@ -13,10 +13,8 @@
 namespace turnpike::channels::telegram {
 namespace {
 
-constexpr Duration kUploadTimeout = 60s;
 constexpr std::size_t kMaxQuotedBytes = 200;
 constexpr std::size_t kMaxPathBytes = 512;
-constexpr std::int64_t kMaxRetrySeconds = 3600;
 
 Sent::Status statusOf(std::int64_t code, bool fromTelegram) {
   if (code == 408 || code == 409 || code == 429) return Sent::Status::retry;
@@ -68,7 +66,7 @@ Task<Called<>> Api::call(std::string method, Json arguments, Duration timeout) {
 Task<Called<>> Api::upload(std::string method, Json arguments, std::string field, std::shared_ptr<const File> file) {
   const std::string boundary = secureRandomHex(16);
   return exchange(std::move(method), "multipart/form-data; boundary=" + boundary,
-                  multipart(boundary, arguments, field, *file), kUploadTimeout);
+                  multipart(boundary, arguments, field, *file), kTransferTimeout);
 }
 
 Task<Result<std::string>> Api::download(std::string fileId) {
@@ -82,14 +80,10 @@ Task<Result<std::string>> Api::download(std::string fileId) {
   const auto response = co_await client_->open(std::move(request), kCallTimeout);
   if (!response) co_return fail("no answer from Telegram: {}", quotable(response.error().message));
   if (response->status != 200) co_return fail("Telegram answered with HTTP {}", response->status);
-  std::string bytes;
-  while (bytes.size() <= kMaxFileBytes) {
-    const auto piece = co_await response->body->read(kCallTimeout);
-    if (!piece) co_return fail("Telegram broke off: {}", quotable(piece.error().message));
-    if (piece->empty()) co_return bytes;
-    bytes += *piece;
-  }
-  co_return fail("it is over the limit of {} MiB", kMaxFileBytes >> 20U);
+  auto bytes = co_await readDownload(*response->body);
+  if (!bytes) co_return fail("Telegram broke off: {}", quotable(bytes.error().message));
+  if (bytes->size() > kMaxFileBytes) co_return fail("it is over the limit of {} MiB", kMaxFileBytes >> 20U);
+  co_return bytes;
 }
 
 Task<Called<Identity>> Api::identify() {
@@ -137,7 +131,7 @@ CallFailure Api::failureOf(std::string_view method, const net::Response& respons
   const bool dispensable = method == "sendDocument" || method == "sendPhoto" || method == "getWebhookInfo";
   if (code == 404 && dispensable) failed.status = Sent::Status::refused;
   if (const auto seconds = integerAt(parameters, "retry_after")) {
-    failed.retryAfter = std::chrono::seconds(std::clamp<std::int64_t>(*seconds, 0, kMaxRetrySeconds));
+    failed.retryAfter = std::clamp(std::chrono::seconds(*seconds), 0s, kMaxRetryAfter);
   }
   std::string advice;
   if (const std::string supergroup = idAt(parameters, "migrate_to_chat_id"); !supergroup.empty()) {

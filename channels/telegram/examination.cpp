@@ -2,8 +2,6 @@
 
 #include <string>
 
-#include "channels/findings.hpp"
-
 namespace turnpike::channels::telegram {
 namespace {
 

@@ -7,6 +7,7 @@
 
 #include "base/text.hpp"
 #include "base/unicode.hpp"
+#include "channels/html.hpp"
 
 namespace turnpike::channels::telegram {
 namespace {
@@ -17,9 +18,7 @@ constexpr int kMaxIndent = 4;
 constexpr std::string_view kNothing = "…";
 constexpr std::string_view kWordCharacters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_";
 
-std::string escaped(std::string_view text) {
-  return replaceAll(replaceAll(replaceAll(repairUtf8(text), "&", "&amp;"), "<", "&lt;"), ">", "&gt;");
-}
+std::string escaped(std::string_view text) { return escapeHtml(repairUtf8(text)); }
 
 /// The length of the mention or command that may start at `at`, or 0. `before` is the byte that precedes `text`.
 std::size_t liveLength(std::string_view text, std::size_t at, char before) {
@@ -80,7 +79,7 @@ class HtmlWriter {
   }
 
   std::string anchor(std::string_view url, std::string_view label) {
-    return element("a", escaped(label), fmt::format(" href=\"{}\"", replaceAll(escaped(url), "\"", "&quot;")));
+    return element("a", escaped(label), fmt::format(" href=\"{}\"", escapeAttribute(repairUtf8(url))));
   }
 
   std::string blockHtml(const Block& block) {

@@ -15,16 +15,9 @@ constexpr std::chrono::seconds kLongPoll = 30s;
 /// A poll that does not wait always wins against a rival, and so proves nothing. This one gives it time to show.
 constexpr std::chrono::seconds kRivalPoll = 5s;
 
-/// Paces a proxy that answers a long poll at once. A sign of life waits for this too.
-constexpr Duration kMinIdlePoll = 250ms;
-
 /// Telegram keeps an update for a day, so an older offset has nothing left to confirm. And after a quiet week the ids
 /// start again at random, where an old offset could discard new updates.
 constexpr Duration kOffsetLife = 24h;
-
-tl::unexpected<CallFailure> storeFailure(const Error& error) {
-  return tl::unexpected(CallFailure{Sent::Status::retry, "Telegram is waiting for the store: " + error.message});
-}
 
 std::optional<std::int64_t> offsetAfter(const Json::array_t& updates) {
   std::optional<std::int64_t> next;
@@ -38,19 +31,16 @@ std::optional<std::int64_t> offsetAfter(const Json::array_t& updates) {
 }  // namespace
 
 Task<> Poller::run() {
-  Backoff backoff;
   // Health waits for an answer, so only a connection that is known to work may wait for news.
   std::chrono::seconds wait = 0s;
   while (true) {
     const auto polled = co_await pollOnce(wait);
     if (polled) {
       health_.connected();
-      backoff = Backoff();
       wait = kLongPoll;
     } else {
-      health_.disconnected(polled.error().why);
       wait = polled.error().code == failure::kRivalPoller ? kRivalPoll : 0s;
-      co_await sleep(executor_, backoff.next(polled.error().retryAfter));
+      co_await sleep(executor_, health_.failed(polled.error()));
     }
   }
 }
@@ -81,7 +71,7 @@ Task<Called<void>> Poller::pollOnce(std::chrono::seconds wait) {
     const Offset reached{*next, executor_.now()};
     const Json cursor{{"bot", us->id}, {"offset", reached.next}, {"since", formatTime(reached.since)}};
     const auto taken = co_await reception_.take(std::move(batch), toText(cursor));
-    if (!taken) co_return storeFailure(taken.error());
+    if (!taken) co_return tl::unexpected(notStored("Telegram", taken.error()));
     offset_ = reached;
   }
   if (idle && wait > 0s && executor_.now() - asked < kMinIdlePoll) co_await sleep(executor_, kMinIdlePoll);
@@ -90,7 +80,7 @@ Task<Called<void>> Poller::pollOnce(std::chrono::seconds wait) {
 
 Task<Called<Poller::Offset>> Poller::storedOffset(std::string bot) {
   const auto stored = co_await inbox_.cursor();
-  if (!stored) co_return storeFailure(stored.error());
+  if (!stored) co_return tl::unexpected(notStored("Telegram", stored.error()));
   const Json cursor = parseJson(*stored).value_or(Json());
   if (stringAt(cursor, "bot") != bot) co_return Offset();
   co_return Offset{integerAt(cursor, "offset").value_or(0), parseTime(stringAt(cursor, "since")).value_or(Time())};

@@ -19,7 +19,6 @@
 namespace turnpike::channels::telegram {
 namespace {
 
-constexpr Duration kDownloadTimeout = 60s;
 constexpr std::size_t kMaxSecretBytes = 256;
 constexpr std::string_view kSupergroupPrefix = "-100";
 constexpr std::size_t kSupergroupIdBytes = 14;
@@ -40,7 +39,7 @@ class TelegramChannel final : public Channel {
         sender_(api_, names_),
         courtesies_(executor, api_),
         presses_(executor, api_, courtesies_, names_) {
-    abilities_.exclusive = webhookSettings_.secret.empty();
+    abilities_.exclusive = polls();
   }
 
   const Abilities& abilities() const override { return abilities_; }
@@ -50,7 +49,7 @@ class TelegramChannel final : public Channel {
 
   void start(Inbox& inbox) override {
     Reception& reception = reception_.emplace(api_, names_, courtesies_, presses_, inbox);
-    if (webhookSettings_.secret.empty()) {
+    if (polls()) {
       scope_.spawn(poller_.emplace(executor_, api_, reception, inbox, health_).run());
     } else {
       scope_.spawn(webhook_.emplace(executor_, api_, reception, health_, webhookSettings_).watch());
@@ -58,7 +57,7 @@ class TelegramChannel final : public Channel {
   }
 
   Task<net::Response> webhook(net::Request request) override {
-    if (webhookSettings_.secret.empty()) co_return co_await Channel::webhook(std::move(request));
+    if (polls()) co_return co_await Channel::webhook(std::move(request));
     if (!webhook_) co_return net::Response{.status = 503};
     co_return co_await webhook_->receive(std::move(request));
   }
@@ -80,8 +79,8 @@ class TelegramChannel final : public Channel {
   void acknowledge(const Inbound& message) override { courtesies_.showTyping(message); }
 
   Task<Result<std::string>> download(Attachment attachment) override {
-    auto bytes = co_await net::within(executor_, kDownloadTimeout, api_.download(std::move(attachment.reference)));
-    if (!bytes) co_return fail("it took longer than the limit of {}", formatDuration(kDownloadTimeout));
+    auto bytes = co_await net::within(executor_, kTransferTimeout, api_.download(std::move(attachment.reference)));
+    if (!bytes) co_return fail("it took longer than the limit of {}", formatDuration(kTransferTimeout));
     co_return *std::move(bytes);
   }
 
@@ -95,6 +94,8 @@ class TelegramChannel final : public Channel {
   }
 
  private:
+  bool polls() const { return webhookSettings_.secret.empty(); }
+
   Executor& executor_;
   Webhook::Settings webhookSettings_;
   Abilities abilities_ = kAbilities;

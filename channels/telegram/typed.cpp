@@ -10,7 +10,6 @@
 
 #include "base/text.hpp"
 #include "base/unicode.hpp"
-#include "channels/mention.hpp"
 
 namespace turnpike::channels::telegram {
 namespace {
@@ -91,7 +90,7 @@ class TypedReader {
  public:
   TypedReader(std::string_view text, const Identity& us) : text_(text), us_(us) {}
 
-  Typed read(const Json::array_t& entities) {
+  TypedMessage read(const Json::array_t& entities) {
     for (const Edge& edge : edgesOf(text_, entities)) {
       copyUpTo(edge.at());
       cross(edge);
@@ -156,14 +155,14 @@ class TypedReader {
 
   std::string_view text_;
   const Identity& us_;
-  Typed typed_;
+  TypedMessage typed_;
   std::size_t read_ = 0;
   int quotes_ = 0;
 };
 
 }  // namespace
 
-Typed readTyped(const Json& message, const Identity& us) {
+TypedMessage readTyped(const Json& message, const Identity& us) {
   const bool captioned = !member(message, "text").is_string();
   const std::string text = stringAt(message, captioned ? "caption" : "text");
   const Json::array_t& entities = arrayAt(message, captioned ? "caption_entities" : "entities");

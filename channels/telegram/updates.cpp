@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdint>
 #include <optional>
 #include <string_view>
 #include <utility>
@@ -37,8 +36,10 @@ std::optional<Inbound> actBy(const Json& user, const Json& message, Inbound::Kin
 }
 
 Attachment attachmentOf(const Json& file, std::string_view name, std::string_view type) {
-  Attachment attachment{stringAt(file, "file_name"), stringAt(file, "mime_type"), 0, stringAt(file, "file_id")};
-  attachment.bytes = static_cast<std::size_t>(std::max<std::int64_t>(integerAt(file, "file_size").value_or(0), 0));
+  Attachment attachment{.name = stringAt(file, "file_name"),
+                        .type = stringAt(file, "mime_type"),
+                        .bytes = sizeAt(file, "file_size"),
+                        .reference = stringAt(file, "file_id")};
   if (attachment.name.empty()) attachment.name = name;
   if (attachment.type.empty()) attachment.type = type;
   return attachment;
@@ -81,7 +82,7 @@ bool isSecondHand(const Json& message) {
 }
 
 /// Empty for a new message that may act.
-std::string_view whyNoAct(const Json& message, const Typed& typed) {
+std::string_view whyNoAct(const Json& message, const TypedMessage& typed) {
   if (stringAt(member(message, "chat"), "type") == "channel") return "a post in a channel";
   if (message.contains("sender_chat")) return "sent anonymously, or in the name of a chat";
   if (flagAt(member(message, "from"), "is_bot")) return "from a bot";
@@ -93,7 +94,7 @@ std::string_view whyNoAct(const Json& message, const Typed& typed) {
 
 std::vector<Inbound> readMessage(const Json& message, const Identity& us) {
   auto act = actBy(member(message, "from"), message, Inbound::Kind::message);
-  Typed typed = readTyped(message, us);
+  TypedMessage typed = readTyped(message, us);
   if (!act || !whyNoAct(message, typed).empty()) return {};
 
   act->attachments = attachmentsOf(message);

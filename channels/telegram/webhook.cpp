@@ -1,10 +1,12 @@
 #include "channels/telegram/webhook.hpp"
 
+#include <cstdint>
 #include <string_view>
 
 #include "base/crypto.hpp"
 #include "base/log.hpp"
 #include "base/waiting.hpp"
+#include "channels/serving.hpp"
 #include "channels/telegram/updates.hpp"
 
 namespace turnpike::channels::telegram {
@@ -12,12 +14,6 @@ namespace {
 
 constexpr Duration kWebhookCheck = 1min;
 constexpr std::string_view kWrongSecret = "the secret token does not match; check webhook_secret";
-
-net::Response turnAway(int status, std::string_view why) {
-  net::Response response{status, {{"Content-Type", "text/plain; charset=utf-8"}}, fmt::format("{}\n", why)};
-  if (status == 405) response.headers.emplace_back("Allow", "POST");
-  return response;
-}
 
 tl::unexpected<CallFailure> undelivered(std::string why) {
   return tl::unexpected(CallFailure{Sent::Status::retry, std::move(why)});
@@ -27,17 +23,11 @@ tl::unexpected<CallFailure> undelivered(std::string why) {
 
 Task<> Webhook::watch() {
   working_ = executor_.now();
-  Backoff backoff;
   while (true) {
     const auto checked = co_await check();
-    if (checked) {
-      health_.connected();
-      backoff = Backoff();
-      co_await sleep(executor_, kWebhookCheck);
-    } else {
-      health_.disconnected(checked.error().why);
-      co_await sleep(executor_, backoff.next(checked.error().retryAfter));
-    }
+    if (checked) health_.connected();
+    const Duration pause = checked ? kWebhookCheck : health_.failed(checked.error());
+    co_await sleep(executor_, pause);
   }
 }
 
@@ -66,11 +56,11 @@ Task<Called<void>> Webhook::check() {
   if (!settings_.url.empty() && url != settings_.url) {
     co_return undelivered("another program has moved this bot's Telegram webhook; stop it, then restart Turnpike");
   }
+  const std::int64_t pending = integerAt(*info, "pending_update_count").value_or(0);
   // Another node may be the one that takes the updates.
-  if (integerAt(*info, "pending_update_count").value_or(0) == 0) working_ = executor_.now();
-  const auto lastWorking = std::chrono::floor<std::chrono::seconds>(working_.time_since_epoch());
-  const bool failing = integerAt(*info, "last_error_date").value_or(0) > lastWorking.count();
-  if (failing && integerAt(*info, "pending_update_count").value_or(0) > 0) {
+  if (pending == 0) working_ = executor_.now();
+  const bool failing = integerAt(*info, "last_error_date").value_or(0) > unixSeconds(working_).count();
+  if (failing && pending > 0) {
     co_return undelivered(fmt::format("Telegram cannot deliver to the webhook: {}; check its URL and webhook_secret",
                                       api_.quotable(stringAt(*info, "last_error_message"))));
   }

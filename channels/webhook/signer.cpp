@@ -1,12 +1,12 @@
 #include "channels/webhook/signer.hpp"
 
 #include <algorithm>
-#include <chrono>
 #include <cstddef>
 
 #include "base/base64.hpp"
 #include "base/crypto.hpp"
 #include "base/text.hpp"
+#include "channels/serving.hpp"
 
 namespace turnpike::channels::webhook {
 namespace {
@@ -14,7 +14,6 @@ namespace {
 constexpr std::string_view kSecretPrefix = "whsec_";
 constexpr std::size_t kMinKeyBytes = 24;
 constexpr std::size_t kMaxKeyBytes = 64;
-constexpr std::chrono::seconds kSignatureWindow = 5min;
 
 std::string bytesOfHex(std::string_view hex) {
   constexpr std::string_view kDigits = "0123456789abcdef";
@@ -23,10 +22,6 @@ std::string bytesOfHex(std::string_view hex) {
     bytes += static_cast<char>((kDigits.find(hex[0]) * 16) + kDigits.find(hex[1]));
   }
   return bytes;
-}
-
-std::chrono::seconds unixSeconds(Time time) {
-  return std::chrono::floor<std::chrono::seconds>(time.time_since_epoch());
 }
 
 }  // namespace
@@ -56,9 +51,7 @@ Result<std::string> Signer::verify(const net::Request& request, Time now) const 
   const auto matches = [&](std::string_view signature) { return sameSecret(signature, expected); };
   if (std::ranges::none_of(split(offered, ' '), matches)) return fail("no signature matches; check the secret");
 
-  const auto signedAt = parseInteger(stamp);
-  const std::chrono::seconds clock = unixSeconds(now);
-  if (!signedAt || *signedAt < (clock - kSignatureWindow).count() || *signedAt > (clock + kSignatureWindow).count()) {
+  if (!isFresh(stamp, now)) {
     return fail("webhook-timestamp must be in Unix seconds, within {} of this machine's clock",
                 formatDuration(kSignatureWindow));
   }

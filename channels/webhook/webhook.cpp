@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "base/base64.hpp"
 #include "base/crypto.hpp"
@@ -14,10 +15,10 @@
 #include "base/waiting.hpp"
 #include "channels/calling.hpp"
 #include "channels/proof.hpp"
+#include "channels/serving.hpp"
 #include "channels/webhook/adapter.hpp"
 #include "channels/webhook/content.hpp"
 #include "channels/webhook/events.hpp"
-#include "channels/webhook/examination.hpp"
 #include "channels/webhook/signer.hpp"
 
 namespace turnpike::channels::webhook {
@@ -51,8 +52,8 @@ Abilities abilitiesIn(const config::Section& section) {
           .maxBlocks = 100};
 }
 
-net::Response turnAway(int status, std::string_view why) {
-  net::Response response{status, {{"Content-Type", "application/json"}}, toText({{"error", why}})};
+net::Response refusal(int status, std::string_view why) {
+  net::Response response = jsonAnswer(status, {{"error", why}});
   if (status == 405) response.headers.emplace_back("Allow", "POST");
   return response;
 }
@@ -71,7 +72,13 @@ class WebhookChannel final : public Channel {
   const Abilities& abilities() const override { return settings_.abilities; }
   Health health() const override { return proof_.qualify(health_.health()); }
 
-  Task<std::vector<Finding>> examine() override { return examineAdapter(adapter_); }
+  Task<std::vector<Finding>> examine() override {
+    const auto answer = co_await ping();
+    std::vector<Finding> found;
+    found.push_back(answer ? Finding{Finding::Level::ok, "the adapter accepts our signature"}
+                           : findingOf(answer.error(), "start the adapter, or correct url"));
+    co_return found;
+  }
 
   void start(Inbox& inbox) override {
     inbox_ = &inbox;
@@ -79,20 +86,20 @@ class WebhookChannel final : public Channel {
   }
 
   Task<net::Response> webhook(net::Request request) override {
-    if (request.method != "POST") co_return turnAway(405, "events are POST requests");
+    if (request.method != "POST") co_return refusal(405, "events are POST requests");
     const auto delivery = signer_.verify(request, executor_.now());
     if (!delivery) {
       proof_.unverified(delivery.error().message);
-      co_return turnAway(401, delivery.error().message);
+      co_return refusal(401, delivery.error().message);
     }
     proof_.verified();
     auto acts = readEvent(request.body, *delivery, executor_.now());
-    if (!acts) co_return turnAway(400, acts.error().message);
-    if (inbox_ == nullptr) co_return turnAway(503, "still starting; try again");
+    if (!acts) co_return refusal(400, acts.error().message);
+    if (inbox_ == nullptr) co_return refusal(503, "still starting; try again");
     const auto stored = co_await inbox_->accept(*std::move(acts), std::nullopt);
     if (stored) co_return net::Response();
     log::warn("could not store an adapter's event: {}", stored.error().message);
-    co_return turnAway(503, "the event could not be stored; try again");
+    co_return refusal(503, "the event could not be stored; try again");
   }
 
   Task<Sent> post(Outgoing outgoing) override {
@@ -130,18 +137,13 @@ class WebhookChannel final : public Channel {
 
  private:
   /// An answer shows that the adapter is up and accepts our signature, which is the one that it needs to write to us.
+  Task<Called<std::string>> ping() { return adapter_.tell("ping", freshId("ping"), Json::object(), kConnectTimeout); }
+
   Task<> keepPinging() {
-    Backoff backoff;
     while (true) {
-      const auto answer = co_await adapter_.tell("ping", freshId("ping"), Json::object(), kConnectTimeout);
-      Duration pause = kPingInterval;
-      if (answer) {
-        health_.connected();
-        backoff = Backoff();
-      } else {
-        health_.disconnected(answer.error().why);
-        pause = backoff.next(answer.error().retryAfter);
-      }
+      const auto answer = co_await ping();
+      if (answer) health_.connected();
+      const Duration pause = answer ? kPingInterval : health_.failed(answer.error());
       co_await sleep(executor_, pause);
     }
   }

@@ -1,5 +1,6 @@
 #include "channels/calling.hpp"
 #include "channels/mention.hpp"
+#include "channels/serving.hpp"
 #include "tests/channels/fixture.hpp"
 
 namespace turnpike::channels {
@@ -42,6 +43,26 @@ TEST(Backoff, DoublesToAMinuteAndHonoursThePlatform) {
   EXPECT_EQ(backoff.next(), 4s);
   for (int i = 0; i < 100; ++i) backoff.next();
   EXPECT_EQ(backoff.next(), 1min);
+}
+
+TEST(HealthRecord, PausesGrowUntilItConnects) {
+  HealthRecord record;
+  const CallFailure failure{.why = "no route"};
+  EXPECT_EQ(record.failed(failure), 1s);
+  EXPECT_EQ(record.failed(failure), 2s);
+  EXPECT_EQ(record.health().why, "no route");
+  record.connected();
+  EXPECT_EQ(record.failed(failure), 1s);
+}
+
+TEST(SignedTimestamp, IsFreshForFiveMinutesEitherWay) {
+  const Time now(1'000s);
+  for (const char* stamp : {"700", "1300"}) {
+    EXPECT_TRUE(isFresh(stamp, now)) << stamp;
+  }
+  for (const char* stamp : {"699", "1301", "", "soon", "9223372036854775807"}) {
+    EXPECT_FALSE(isFresh(stamp, now)) << stamp;
+  }
 }
 
 TEST(RetryAfter, IsBoundedAndIgnoresNonsense) {

@@ -33,9 +33,11 @@ TEST_F(SlackWebhook, AcceptsTheSignatureThatSlacksOwnSdkMakes) {
       .headers = {{"X-Slack-Request-Timestamp", "1700000000"},
                   {"X-Slack-Signature", "v0=30cd036a1aa3547d366257b90da96c07e6feb44c7936a2ab807e90d9011c89d0"}},
       .body = R"({"type":"url_verification","challenge":"abc"})"};
-  Proof proof("");
-  const Reception reception{.signingSecret = "test-secret", .proof = &proof, .now = Time(1'700'000'000s)};
-  const auto response = executor.run(receive(request, reception));
+  EXPECT_TRUE(verifySignature(request, "test-secret", Time(1'700'000'000s)));
+}
+
+TEST_F(SlackWebhook, AnswersAChallenge) {
+  const auto response = executor.run(channel->webhook(sign(R"({"type":"url_verification","challenge":"abc"})")));
   EXPECT_EQ(response.status, 200);
   EXPECT_EQ(response.body, R"({"challenge":"abc"})");
 }
