@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include <map>
+
 #include "channels/channel.hpp"
 #include "config/document.hpp"
 #include "tests/support/fake_executor.hpp"
@@ -15,6 +17,12 @@ struct FakeInbox final : Inbox {
     if (broken) co_return fail("the disk is full");
     events.insert(events.end(), more.begin(), more.end());
     committed = next.value_or(committed);
+    co_return Result<>();
+  }
+
+  Task<Result<>> keep(Kept message, std::vector<Inbound> /*events*/) override {
+    kept[message.key] = message;
+    if (losesAnswers) co_return fail("the connection was lost");
     co_return Result<>();
   }
 
@@ -35,12 +43,14 @@ struct FakeInbox final : Inbox {
   }
 
   std::vector<Inbound> events;
+  std::map<std::string, Kept> kept;  // By key, as in the store.
   std::vector<std::string> dropped;
   std::string committed;
   std::optional<Dialog> dialog;
   InputTexts faults;
   std::vector<Thread> threads;
   bool broken = false;
+  bool losesAnswers = false;  // Keeps a message, and yet fails.
 };
 
 inline Block blockOf(Block::Kind kind, std::string text) {
@@ -50,6 +60,15 @@ inline Block paragraph(std::string text) { return blockOf(Block::Kind::paragraph
 
 inline Block item(std::string text, int number = 0, int depth = 0) {
   return {.kind = Block::Kind::item, .spans = {{.text = std::move(text)}}, .number = number, .depth = depth};
+}
+
+/// A platform's `read`.
+using ConfigReader = ChannelFactory (*)(const config::Section&);
+
+inline std::vector<std::string> configFaults(ConfigReader read, std::string_view yaml) {
+  const auto document = config::Document::parse(yaml, "turnpike.yaml", {});
+  read(document.root());
+  return document.faults();
 }
 
 /// One channel on a fake network and clock.
@@ -62,11 +81,18 @@ class ChannelTest : public testing::Test {
     executor.settle();
   }
 
-  void open(ChannelFactory (*read)(const config::Section&), std::string_view yaml) {
+  void open(ConfigReader read, std::string_view yaml) {
     const auto document = config::Document::parse(yaml, "turnpike.yaml", {});
     const ChannelFactory factory = read(document.root());
     ASSERT_THAT(document.faults(), testing::IsEmpty());
     open(factory);
+  }
+
+  /// What `turnpike doctor` finds, on a channel that is never started.
+  std::vector<Finding> examineWith(ConfigReader read, std::string_view yaml) {
+    const auto document = config::Document::parse(yaml, "turnpike.yaml", {});
+    channel = read(document.root())(executor, network).value();
+    return executor.run(channel->examine());
   }
 
   Sent post(const Outgoing& outgoing) { return executor.run(channel->post(outgoing)); }

@@ -15,9 +15,7 @@ class MatrixExamination : public ChannelTest {
   }
 
   std::vector<Finding> examine(const std::string& credential) {
-    const auto document = config::Document::parse("homeserver: http://127.0.0.1\n" + credential, "turnpike.yaml", {});
-    channel = read(document.root())(executor, network).value();
-    return executor.run(channel->examine());
+    return examineWith(read, "homeserver: http://127.0.0.1\n" + credential);
   }
 };
 

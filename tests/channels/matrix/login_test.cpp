@@ -60,9 +60,7 @@ TEST_F(MatrixLogin, TokensThatNeverWorkAreAskedForEverMoreSlowly) {
 
 TEST(MatrixSettings, TakeExactlyOneWayToSignIn) {
   const auto faultsOf = [](const std::string& keys) {
-    const auto document = config::Document::parse("homeserver: http://127.0.0.1\n" + keys, "f", {});
-    read(document.root());
-    return document.faults();
+    return configFaults(read, "homeserver: http://127.0.0.1\n" + keys);
   };
   EXPECT_THAT(faultsOf(""), ElementsAre(HasSubstr("access_token")));
   EXPECT_THAT(faultsOf("user: bot"), ElementsAre(HasSubstr("password")));

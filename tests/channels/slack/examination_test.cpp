@@ -18,10 +18,7 @@ class SlackExamination : public ChannelTest {
   SlackExamination() { network.always("apps.connections.open", ok({{"url", "ws://127.0.0.1/link"}})); }
 
   std::vector<Finding> examine() {
-    const auto document = config::Document::parse(
-        "bot_token: xoxb-test\napp_token: xapp-test\napi_url: http://127.0.0.1/api\n", "turnpike.yaml", {});
-    channel = read(document.root())(executor, network).value();
-    return executor.run(channel->examine());
+    return examineWith(read, "bot_token: xoxb-test\napp_token: xapp-test\napi_url: http://127.0.0.1/api\n");
   }
 
   void grantAllBut(const std::set<std::string_view>& withheld) {

@@ -42,9 +42,7 @@ class SlackSocket : public ChannelTest {
 
 TEST_F(SlackSocket, NeedsExactlyOneWayToReceive) {
   for (const char* yaml : {"bot_token: a\n", "bot_token: a\napp_token: b\nsigning_secret: c\n"}) {
-    const auto document = config::Document::parse(yaml, "turnpike.yaml", {});
-    read(document.root());
-    EXPECT_EQ(document.faults().size(), 1U) << yaml;
+    EXPECT_EQ(configFaults(read, yaml).size(), 1U) << yaml;
   }
 }
 

@@ -191,9 +191,7 @@ TEST_F(TelegramTest, OnlyASupergroupHasLinks) {
 TEST(TelegramConfig, RefusesWhatTelegramWould) {
   for (const char* yaml : {"bot_token: 1:a/b\n", "bot_token: 1:a\nwebhook_secret: a b\n",
                            "bot_token: 1:a\nwebhook_url: https://x.org/hook\n"}) {
-    const auto document = config::Document::parse(yaml, "turnpike.yaml", {});
-    read(document.root());
-    EXPECT_EQ(document.faults().size(), 1U) << yaml;
+    EXPECT_EQ(configFaults(read, yaml).size(), 1U) << yaml;
   }
 }
 

@@ -10,9 +10,7 @@ class TelegramExamination : public ChannelTest {
 
   std::vector<Finding> examine(const Json& webhook, const std::string& more = "") {
     network.always("/getWebhookInfo", result(webhook));
-    const auto document = config::Document::parse(std::string(kPollingConfig) + more, "turnpike.yaml", {});
-    channel = read(document.root())(executor, network).value();
-    return executor.run(channel->examine());
+    return examineWith(read, std::string(kPollingConfig) + more);
   }
 
   const std::string secret = "webhook_secret: word\n";

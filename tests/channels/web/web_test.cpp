@@ -1,7 +1,5 @@
 #include "channels/web/web.hpp"
 
-#include <map>
-
 #include "base/json.hpp"
 #include "base/waiting.hpp"
 #include "channels/kept_chat.hpp"
@@ -10,40 +8,13 @@
 namespace turnpike::channels::web {
 namespace {
 
-/// Keeps messages by key, as the store does.
-struct KeepingInbox final : Inbox {
-  Task<Result<>> keep(Kept message, std::vector<Inbound> /*events*/) override {
-    kept[message.key] = message;
-    if (losesAnswers) co_return fail("the connection was lost");
-    co_return Result<>();
-  }
-
-  Task<Result<>> accept(std::vector<Inbound> /*events*/, std::optional<std::string> /*cursor*/) override {
-    co_return fail("nothing arrives through the channel");
-  }
-
-  Task<Result<std::string>> cursor() override { co_return std::string(); }
-  Task<std::optional<Dialog>> dialogFor(Inbound /*click*/) override { co_return std::nullopt; }
-  Task<InputTexts> faultsIn(Inbound /*submission*/) override { co_return InputTexts(); }
-  Task<Result<std::vector<Thread>>> liveThreads() override { co_return std::vector<Thread>(); }
-  bool welcomes(const std::string& /*user*/) const override { return true; }
-
-  Json body(const std::string& key) const { return parseJson(kept.at(key).body).value(); }
-
-  std::map<std::string, Kept> kept;
-  bool losesAnswers = false;
-};
-
 class WebChat : public ChannelTest {
  protected:
   WebChat() { restart(); }
 
-  void restart() {
-    channel = factory()(executor, network).value();
-    channel->start(store);
-  }
+  void restart() { open(factory()); }
+  Json bodyOf(const std::string& key) const { return parseJson(inbox.kept.at(key).body).value(); }
 
-  KeepingInbox store;
   Outgoing card{.key = "card",
                 .room = "api:admin",
                 .message = {.blocks = {paragraph("Run it?")}, .buttons = {{"Approve", "approve", "int_1"}}},
@@ -51,29 +22,29 @@ class WebChat : public ChannelTest {
 };
 
 TEST_F(WebChat, APostWhoseReceiptIsLostIsOneMessageInItsFirstPlace) {
-  store.losesAnswers = true;
+  inbox.losesAnswers = true;
   EXPECT_EQ(post(card).status, Sent::Status::unknown);
-  const std::string firstOrder = stringAt(store.body("card"), "order");
+  const std::string firstOrder = stringAt(bodyOf("card"), "order");
 
-  store.losesAnswers = false;
+  inbox.losesAnswers = false;
   executor.run(sleep(executor, 1h));
   restart();
   const Sent sent = repost(card);
 
   EXPECT_EQ(sent.status, Sent::Status::delivered);
   EXPECT_EQ(sent.receipt.order, firstOrder);
-  EXPECT_EQ(store.kept.size(), 1U);
+  EXPECT_EQ(inbox.kept.size(), 1U);
 }
 
 TEST_F(WebChat, AnEditReplacesTheContentAndKeepsTheOrder) {
   const Receipt receipt = post(card).receipt;
-  EXPECT_EQ(store.body("card")["buttons"][0]["value"], "int_1");
+  EXPECT_EQ(bodyOf("card")["buttons"][0]["value"], "int_1");
   card.message = {.blocks = {paragraph("Approved")}};
   card.firstTried += 1min;
 
   EXPECT_EQ(edit(card, receipt).status, Sent::Status::delivered);
 
-  const Json body = store.body("card");
+  const Json body = bodyOf("card");
   EXPECT_EQ(body["text"], "Approved");
   EXPECT_EQ(body["buttons"], Json::array());
   EXPECT_EQ(body["order"], receipt.order);
@@ -84,11 +55,11 @@ TEST_F(WebChat, AFileIsKeptOutsideTheRoomAndIsAsPrivateAsItsMessage) {
   card.message.file = std::make_shared<File>(File{"a.txt", "text/plain", "hello"});
   post(card);
 
-  const Kept& file = store.kept.at(fileShelf("card"));
+  const Kept& file = inbox.kept.at(fileShelf("card"));
   EXPECT_FALSE(isRoomName(file.room));
   EXPECT_EQ(file.whisperTo, "api:bob");
-  EXPECT_EQ(store.body(file.key)["content"], "aGVsbG8=");
-  EXPECT_EQ(toText(store.body("card")["file"]), R"({"bytes":5,"name":"a.txt","type":"text/plain"})");
+  EXPECT_EQ(bodyOf(file.key)["content"], "aGVsbG8=");
+  EXPECT_EQ(toText(bodyOf("card")["file"]), R"({"bytes":5,"name":"a.txt","type":"text/plain"})");
 }
 
 TEST_F(WebChat, ARoomThatNobodyCouldOpenIsRefused) {
@@ -96,7 +67,7 @@ TEST_F(WebChat, ARoomThatNobodyCouldOpenIsRefused) {
     card.room = room;
     EXPECT_EQ(post(card).status, Sent::Status::refused) << room;
   }
-  EXPECT_TRUE(store.kept.empty());
+  EXPECT_TRUE(inbox.kept.empty());
 }
 
 TEST_F(WebChat, AReplySortsAfterWhatItsAuthorCouldSeeAndBeforeTheRest) {

@@ -25,10 +25,9 @@ TEST(Signer, ABadSecretIsAFaultThatSaysHowToMakeOne) {
   const std::string tooLong = "whsec_" + toBase64(std::string(65, 'x'));
   for (const std::string& secret :
        std::vector<std::string>{"hunter2", "whsec_c2hvcnQ=", "whsec_#", tooLong, std::string(kSecret.substr(6))}) {
-    const auto document = config::Document::parse("url: http://127.0.0.1\nsecret: " + secret, "turnpike.yaml", {});
-    read(document.root());
-    ASSERT_THAT(document.faults(), testing::ElementsAre(testing::HasSubstr("openssl rand")));
-    EXPECT_THAT(document.faults().front(), testing::Not(testing::HasSubstr(secret)));
+    const auto faults = configFaults(read, "url: http://127.0.0.1\nsecret: " + secret);
+    ASSERT_THAT(faults, testing::ElementsAre(testing::HasSubstr("openssl rand")));
+    EXPECT_THAT(faults.front(), testing::Not(testing::HasSubstr(secret)));
   }
 }
 
