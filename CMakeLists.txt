@@ -52,6 +52,7 @@ target_compile_definitions(bridge_cli PUBLIC TURNPIKE_VERSION="${PROJECT_VERSION
 add_executable(turnpike bridge/cli/main.cpp)
 target_link_libraries(turnpike PRIVATE bridge_cli)
 
+include(cmake/bench.cmake)
 include(cmake/fuzz.cmake)
 include(cmake/install.cmake)
 include(cmake/simulation.cmake)

@@ -1,0 +1,38 @@
+#include <iostream>
+
+#include "tests/bench/agent.hpp"
+#include "tests/bench/loads.hpp"
+
+// With `agent`, this is the scripted agent. Otherwise it is the driver: it serves the Slack stand-in, prints its port,
+// and answers each line of JSON on standard input with a line of what that load measured.
+namespace turnpike::bench {
+namespace {
+
+Task<> drive(net::Reactor& reactor) {
+  Slack slack(reactor);
+  const net::ServerOptions options{.listen = {"127.0.0.1", 0}};
+  const auto server = reactor.serve(options, std::bind_front(&Slack::serve, &slack)).value();
+  std::cout << server->port() << '\n' << std::flush;
+
+  Loads loads(reactor, slack);
+  const auto input = reactor.standardInput();
+  while (true) {
+    const auto line = (co_await input->readLine()).value();
+    if (!line) co_return;
+    const Json result = co_await loads.run(parseJson(*line).value());
+    std::cout << toText(result) << '\n' << std::flush;
+  }
+}
+
+}  // namespace
+}  // namespace turnpike::bench
+
+// NOLINTNEXTLINE(bugprone-exception-escape): a load that fails ends the driver, with the reason.
+int main(int argc, char** /*argv*/) {
+  if (argc > 1) {
+    turnpike::bench::runAgent();
+  } else {
+    const auto reactor = turnpike::net::makeReactor();
+    reactor->run(turnpike::bench::drive(*reactor));
+  }
+}
