@@ -5,9 +5,9 @@
 #include <openssl/rand.h>
 
 #include <array>
-#include <bit>
 #include <span>
 #include <stdexcept>
+#include <utility>
 #include <vector>
 
 namespace turnpike {
@@ -27,17 +27,24 @@ std::string toHex(std::span<const unsigned char> bytes) {
 }
 
 Digest sha256(std::string_view data) {
+  // Looking the algorithm up takes longer than most digests do.
+  static const EVP_MD* const kAlgorithm = EVP_MD_fetch(nullptr, "SHA256", nullptr);
   Digest digest{};
-  requireOpenSsl(EVP_Digest(data.data(), data.size(), digest.data(), nullptr, EVP_sha256(), nullptr) == 1);
+  requireOpenSsl(EVP_Digest(data.data(), data.size(), digest.data(), nullptr, kAlgorithm, nullptr) == 1);
   return digest;
 }
 
 }  // namespace
 
 std::uint64_t secureRandom() {
-  std::array<unsigned char, sizeof(std::uint64_t)> bytes{};
-  requireOpenSsl(RAND_bytes(bytes.data(), bytes.size()) == 1);
-  return std::bit_cast<std::uint64_t>(bytes);
+  // A call to OpenSSL costs as much for one number as for many.
+  thread_local std::array<std::uint64_t, 64> drawn{};
+  thread_local std::size_t left = 0;
+  if (left == 0) {
+    requireOpenSsl(RAND_bytes(reinterpret_cast<unsigned char*>(drawn.data()), sizeof(drawn)) == 1);
+    left = drawn.size();
+  }
+  return std::exchange(drawn.at(--left), 0);
 }
 
 std::string secureRandomHex(std::size_t bytes) {

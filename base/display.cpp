@@ -37,6 +37,7 @@ bool isEmojiGlue(char32_t before, char32_t code, std::string_view rest) {
 }
 
 std::string spellOut(std::string_view text, bool newlinesToo) {
+  if (std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; })) return std::string(text);
   std::string shown;
   char32_t before = 0;
   while (!text.empty()) {
@@ -96,6 +97,7 @@ std::size_t Masker::unfinishedBytes(std::string_view text) const {
 std::string Masker::mask(std::string_view text) const {
   auto found = findTokens(text);
   for (const auto& secret : secrets_) findCopies(text, secret, found);
+  if (found.empty()) return std::string(text);
 
   // Everything is found in the original text, so that masking one secret cannot leave part of a longer one showing.
   std::vector<bool> hidden(text.size());

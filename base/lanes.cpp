@@ -3,35 +3,61 @@
 namespace turnpike {
 
 Lanes::Lanes(Executor& executor, std::size_t width, Work work)
-    : executor_(executor), idleWorkers_(width), work_(std::move(work)), emptied_(executor) {}
+    : executor_(executor), width_(width), work_(std::move(work)), emptied_(executor) {}
 
-void Lanes::poke(const Key& key) {
-  Lane& lane = lanes_[key];
+void Lanes::poke(const Key& key, bool urgent) {
+  Entry& entry = *lanes_.try_emplace(key).first;
+  Lane& lane = entry.second;
   lane.poked = true;
-  if (std::exchange(lane.scheduled, true)) return;
-  ready_.push_back(key);
+  if (urgent && !std::exchange(lane.urgent, true) && lane.state == Lane::State::queued) {
+    urgent_.splice(urgent_.end(), ordinary_, lane.place);
+  }
+  if (lane.state == Lane::State::resting) enqueue(entry);
+  hire();
+}
+
+void Lanes::giveWay(Duration time) {
+  givingWay_ = executor_.after(time, [this] {
+    givingWay_.reset();
+    hire();
+  });
+}
+
+void Lanes::enqueue(Entry& entry) {
+  Lane& lane = entry.second;
+  Queue& queue = lane.urgent ? urgent_ : ordinary_;
+  lane.state = Lane::State::queued;
+  lane.place = queue.insert(queue.end(), &entry);
   lane.retry.reset();
-  if (idleWorkers_ > 0) scope_.spawn(serve());
+}
+
+/// `worker` is counted from 1.
+bool Lanes::hasWorkFor(std::size_t worker) const {
+  return worker <= width_ && (!urgent_.empty() || (!ordinary_.empty() && (!givingWay_ || worker == 1)));
+}
+
+void Lanes::hire() {
+  while (hasWorkFor(workers_ + 1)) scope_.spawn(serve());
 }
 
 Task<> Lanes::serve() {
-  --idleWorkers_;
-  while (!ready_.empty()) {
-    const Key key = std::move(ready_.front());
-    ready_.pop_front();
-    Lane& lane = lanes_.at(key);
-    lane.poked = false;
-    const auto again = co_await work_(key);
+  for (++workers_; hasWorkFor(workers_);) {
+    Queue& queue = urgent_.empty() ? ordinary_ : urgent_;
+    Entry& entry = *queue.front();
+    queue.pop_front();
+    Lane& lane = entry.second;
+    lane = {.state = Lane::State::working};
+    const auto again = co_await work_(entry.first);
     if (lane.poked) {
-      ready_.push_back(key);
+      enqueue(entry);
     } else if (again) {
-      lane.scheduled = false;
-      lane.retry = executor_.after(*again, [this, key] { poke(key); });
+      lane.state = Lane::State::resting;
+      lane.retry = executor_.after(*again, [this, &entry] { poke(entry.first); });
     } else {
-      lanes_.erase(key);
+      lanes_.erase(lanes_.find(entry.first));
     }
   }
-  ++idleWorkers_;
+  --workers_;
   if (lanes_.empty()) emptied_.notify();
 }
 
@@ -41,7 +67,7 @@ Task<bool> Lanes::drained(Duration timeout) {
 
 void Lanes::stop() {
   scope_.cancel();
-  idleWorkers_ = 0;
+  width_ = 0;
 }
 
 }  // namespace turnpike

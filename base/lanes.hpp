@@ -1,8 +1,8 @@
 #pragma once
 
 #include <cstddef>
-#include <deque>
 #include <functional>
+#include <list>
 #include <map>
 #include <optional>
 #include <string>
@@ -29,8 +29,11 @@ class Lanes {
   /// At most `width` lanes are worked at once. One that waits for its time takes up none of them.
   Lanes(Executor& executor, std::size_t width, Work work);
 
-  /// There may be more to do in this lane.
-  void poke(const Key& key);
+  /// There may be more to do in this lane. An urgent one goes before all that are not.
+  void poke(const Key& key, bool urgent = false);
+
+  /// Leaves the thread to others: for that long, lanes that are not urgent are taken up one at a time.
+  void giveWay(Duration time);
 
   bool active(const Key& key) const { return lanes_.contains(key); }
 
@@ -41,19 +44,33 @@ class Lanes {
   void stop();
 
  private:
+  struct Lane;
+  using Entry = std::pair<const Key, Lane>;
+  using Queue = std::list<Entry*>;
+
   struct Lane {
-    bool scheduled = false;  // Waiting for a worker, or being worked.
-    bool poked = false;      // Since its work last began.
+    enum class State { resting, queued, working };
+
+    State state = State::resting;
+    bool poked = false;   // Since its work last began.
+    bool urgent = false;  // Likewise.
+    Queue::iterator place;
     Timer retry;
   };
 
+  void enqueue(Entry& entry);
+  bool hasWorkFor(std::size_t worker) const;
+  void hire();
   Task<> serve();
 
   Executor& executor_;
-  std::size_t idleWorkers_;
+  std::size_t width_;
+  std::size_t workers_ = 0;
   Work work_;
   std::map<Key, Lane> lanes_;
-  std::deque<Key> ready_;
+  Queue urgent_;
+  Queue ordinary_;
+  Timer givingWay_;
   Signal emptied_;
   Scope scope_;
 };

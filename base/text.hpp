@@ -32,4 +32,12 @@ bool contains(const Range& range, const Value& value) {
   return std::ranges::find(range, value) != std::ranges::end(range);
 }
 
+template <class Map>
+std::vector<std::string> keysOf(const Map& map) {
+  std::vector<std::string> keys;
+  keys.reserve(map.size());
+  for (const auto& each : map) keys.push_back(each.first);
+  return keys;
+}
+
 }  // namespace turnpike

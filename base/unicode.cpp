@@ -53,6 +53,7 @@ Character firstCharacter(std::string_view text) {
 }
 
 std::string repairUtf8(std::string_view text) {
+  if (std::ranges::all_of(text, [](unsigned char byte) { return byte > 0 && byte < 0x80; })) return std::string(text);
   std::string repaired;
   while (!text.empty()) {
     const auto character = firstCharacter(text);

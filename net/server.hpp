@@ -12,7 +12,7 @@ struct ServerLimits {
   /// A newcomer past it displaces whoever has kept us waiting longest.
   std::size_t maxConnections = 1024;
 
-  /// Of all the bodies still arriving. Past it, only small ones are taken.
+  /// Of all the bodies that are arriving or being handled. Past it, only small ones are taken.
   std::size_t maxArrivingBytes = std::size_t{64} << 20U;
   std::size_t smallBodyBytes = std::size_t{64} << 10U;
 

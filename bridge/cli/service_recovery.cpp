@@ -26,12 +26,7 @@ void Service::adoptProcesses() {
 }
 
 Task<> Service::keepMembership() {
-  const auto channels = [this] {
-    std::vector<std::string> names;
-    names.reserve(stations_.size());
-    for (const auto& [name, station] : stations_) names.push_back(name);
-    return names;
-  };
+  const auto channels = [this] { return keysOf(stations_); };
   membership_.emplace(
       runtime_, *store_->leases(), secureRandom, settings_.node, settings_.lease,
       runner::Membership::Duties{

@@ -19,14 +19,6 @@ namespace {
 
 constexpr Duration kShortestLease = 1s;
 
-template <class Map>
-std::vector<std::string> keysOf(const Map& map) {
-  std::vector<std::string> keys;
-  keys.reserve(map.size());
-  for (const auto& each : map) keys.push_back(each.first);
-  return keys;
-}
-
 std::string hostName() {
   std::array<char, 256> name{};
   return ::gethostname(name.data(), name.size() - 1) == 0 ? name.data() : "localhost";

@@ -19,11 +19,19 @@ constexpr std::size_t kMaxNoteBytes = 2'000;
 constexpr std::size_t kMaxMentions = 40;
 constexpr int kMaxIndent = 6;
 
-Json holding(std::string_view type, Json elements) { return {{"type", type}, {"elements", std::move(elements)}}; }
+/// Braces would build each member as an array first, and a card has dozens.
+Json typed(std::string_view type, const char* name, Json value) {
+  Json object;
+  object["type"] = type;
+  object[name] = std::move(value);
+  return object;
+}
+
+Json holding(std::string_view type, Json elements) { return typed(type, "elements", std::move(elements)); }
 
 Json only(Json element) { return Json::array({std::move(element)}); }
 
-Json literal(std::string_view text) { return {{"type", "text"}, {"text", text}}; }
+Json literal(std::string_view text) { return typed("text", "text", text); }
 
 /// Slack refuses a whole message over one id that is not a user's, and an actor may be a token or a rule.
 bool namesUser(const Span& span) {
@@ -54,8 +62,8 @@ std::string mentionsIn(const Message& message) {
 
 Json elementOf(const Span& span, bool heading) {
   Json element = literal(span.text);
-  if (namesUser(span)) element = {{"type", "user"}, {"user_id", span.text}};
-  if (namesGroup(span)) element = {{"type", "usergroup"}, {"usergroup_id", span.text}};
+  if (namesUser(span)) element = typed("user", "user_id", span.text);
+  if (namesGroup(span)) element = typed("usergroup", "usergroup_id", span.text);
   if (span.kind == Span::Kind::link && !span.url.empty()) {
     element = {{"type", "link"}, {"url", span.url}, {"text", span.text.empty() ? span.url : span.text}};
   }

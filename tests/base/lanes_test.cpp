@@ -44,6 +44,25 @@ TEST_F(TwoLanesWide, ALaneThatWaitsHoldsNoWorkerAndAPokeEndsItsWait) {
   EXPECT_EQ(begun, "abcba");
 }
 
+TEST_F(TwoLanesWide, UrgentLanesGoFirstInTheirOwnOrder) {
+  poke("abcde");
+  for (const char* name : {"e", "f", "e", "a"}) lanes.poke({"work", name}, true);
+  EXPECT_TRUE(executor.run(lanes.drained(1min)));
+  EXPECT_EQ(begun, "abefacd");
+}
+
+TEST_F(TwoLanesWide, GivingWaySlowsOnlyTheLanesThatAreNotUrgent) {
+  lanes.giveWay(1500ms);
+  poke("abcd");
+  EXPECT_EQ(begun, "a");
+  lanes.poke({"work", "e"}, true);
+  EXPECT_EQ(begun, "ae");
+  executor.advance(1400ms);
+  EXPECT_EQ(begun, "aeb");
+  executor.advance(200ms);
+  EXPECT_EQ(begun, "aebc");
+}
+
 TEST_F(TwoLanesWide, NothingBeginsAfterAStop) {
   poke("abc");
   lanes.stop();
