@@ -20,7 +20,7 @@ constexpr Duration kLongestBlockedRetry = 30s;
 constexpr Duration kStoreRetry = 1s;
 
 /// Drafts go last. The last edit of a reply keeps its place, as it may add parts, but gives way to a new card.
-void sortByUrgency(std::vector<sessions::Output>& outputs) {
+std::multimap<int, const sessions::Output*> byUrgency(const std::vector<sessions::Output>& outputs) {
   const auto isCard = [](const sessions::Output& output) { return output.kind == sessions::OutputKind::card; };
   const bool newCard =
       std::ranges::any_of(outputs, [&](const auto& each) { return isCard(each) && !each.progress.postedAt; });
@@ -28,12 +28,9 @@ void sortByUrgency(std::vector<sessions::Output>& outputs) {
     if (output.draft) return 2;
     return newCard && output.progress.postedAt && !isCard(output) ? 1 : 0;
   };
-  std::vector<sessions::Output> sorted;
-  sorted.reserve(outputs.size());
-  for (const int wanted : {0, 1, 2}) {
-    std::ranges::copy_if(outputs, std::back_inserter(sorted), [&](const auto& each) { return rank(each) == wanted; });
-  }
-  outputs = std::move(sorted);
+  std::multimap<int, const sessions::Output*> ranked;
+  for (const sessions::Output& output : outputs) ranked.emplace(rank(output), &output);
+  return ranked;
 }
 
 Duration backOff(int attempts, std::uint64_t random) {
@@ -66,7 +63,8 @@ Task<Result<>> Outbox::start() {
 
 void Outbox::wake(const std::vector<sessions::Output>& outputs) {
   for (const auto& output : outputs) {
-    if (outlets_.contains(output.channel)) lanes_.poke({output.channel, output.place.conversation});
+    const bool urgent = output.kind == sessions::OutputKind::card;
+    if (outlets_.contains(output.channel)) lanes_.poke({output.channel, output.place.conversation}, urgent);
   }
 }
 
@@ -74,13 +72,13 @@ void Outbox::wake(const std::vector<sessions::Output>& outputs) {
 /// nothing, and drafts go last.
 Task<std::optional<Duration>> Outbox::work(Lanes::Key lane) {
   const sessions::query::Undelivered undelivered{lane.channel, lane.conversation, kOutputsPerRead};
-  auto due = co_await store_.read(undelivered);
+  const auto due = co_await store_.read(undelivered);
   if (!due) co_return kStoreRetry;
-  sortByUrgency(due->outputs);
 
   std::optional<Duration> again;
   bool postsHeld = false;
-  for (const sessions::Output& output : due->outputs) {
+  for (const auto& ranked : byUrgency(due->outputs)) {
+    const sessions::Output& output = *ranked.second;
     const bool ordered = !output.progress.postedAt && output.whisperTo.empty() && !output.draft;
     if (postsHeld && (ordered || output.draft)) continue;
     const auto attempted = co_await attempt(output);

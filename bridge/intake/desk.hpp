@@ -47,11 +47,10 @@ struct Services {
 /// Where something was said.
 sessions::Place placeOf(const channels::Inbound& inbound);
 
-/// Where to answer it: the same, except that a message at the top of a shared room starts a thread.
-sessions::Place replyPlaceOf(const channels::Inbound& inbound, const Desk& desk);
+/// A message at the top of a shared room does, where the platform has threads.
+bool startsThread(const channels::Inbound& inbound, const Desk& desk);
 
-/// The stored form of an inbound event.
-std::string toPayload(const channels::Inbound& inbound);
-channels::Inbound fromPayload(const std::string& payload);
+/// Where to answer it: where it was said, or in the thread that it starts.
+sessions::Place replyPlaceOf(const channels::Inbound& inbound, const Desk& desk);
 
 }  // namespace turnpike::intake

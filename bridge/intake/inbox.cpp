@@ -4,6 +4,7 @@
 #include <chrono>
 
 #include "bridge/intake/dialogs.hpp"
+#include "bridge/intake/payload.hpp"
 #include "bridge/intake/visit.hpp"
 #include "outbox/fold.hpp"
 #include "sessions/rules/policy.hpp"
@@ -12,6 +13,18 @@ namespace turnpike::intake {
 namespace {
 
 constexpr int kLivelyRows = 100;
+
+// Messages that come this fast cannot all be handled as they come, and a platform waits only 3 s for each to be stored.
+constexpr int kRushDeliveries = 64;
+constexpr Duration kRushWindow = 20ms;
+
+/// An answer or a command, which must not wait behind other conversations' prompts. A message that would start a thread
+/// is rarely one, and those are what come in floods.
+bool isUrgent(const channels::Inbound& inbound, const Desk& desk) {
+  if (inbound.kind != channels::Inbound::Kind::message) return true;
+  return !startsThread(inbound, desk) &&
+         !std::holds_alternative<reading::Ordinary>(readMessage(inbound.text, desk.vocabulary));
+}
 
 }  // namespace
 
@@ -35,35 +48,47 @@ Task<Result<>> ChannelInbox::keep(channels::Kept message, std::vector<channels::
 Task<Result<>> ChannelInbox::store(std::vector<channels::Inbound> events, sessions::Changes changes) {
   const auto began = std::chrono::steady_clock::now();
   const auto at = desk;
+  const auto arrivals = std::make_shared<Arrivals>();
+  std::erase_if(arriving_, [](const auto& each) { return each.expired(); });
+  arriving_.push_back(arrivals);
   for (const channels::Inbound& inbound : events) {
     const Lanes::Key lane{at->channel, replyPlaceOf(inbound, *at).conversation};
-    const bool followsOne =
-        std::ranges::count(changes.inbox, lane.conversation, &sessions::InboxEntry::conversation) > 0;
-    const auto ours = co_await mayConcernUs(*at, inbound, lane, followsOne);
+    const auto ours = co_await mayConcernUs(*at, inbound, lane);
     if (!ours) co_return fail(ours.error());
     if (*ours) {
       changes.inbox.push_back(
           {at->channel, inbound.key, lane.conversation, toPayload(inbound), services_.executor.now()});
+      arrivals->push_back({lane, isUrgent(inbound, *at)});
     } else if (inbound.kind == channels::Inbound::Kind::message) {
       const std::string_view why = inbound.mentionsOthers ? "it mentions only someone else" : kNotAddressed;
       ignored({inbound.room, inbound.message, inbound.user, std::string(why)});
     }
   }
   if (changes.inbox.empty() && changes.cursors.empty() && changes.postings.empty()) co_return Result<>();
-  auto committed = co_await services_.store.commit(changes);
+  const bool posted = !changes.postings.empty();
+  auto committed = co_await services_.store.commit(std::move(changes));
   if (!committed) co_return committed;
-  if (!changes.postings.empty()) services_.bridge.committed(changes);
-  if (!changes.inbox.empty()) {
+  if (posted) services_.bridge.wakePolls();
+  if (!arrivals->empty()) {
     const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - began;
     services_.bridge.tally().acks[at->channel].observe(taken.count());
+    watchForRush();
   }
-  for (const auto& entry : changes.inbox) lanes_.poke({entry.channel, entry.conversation});
+  for (const auto& [lane, urgent] : *arrivals) lanes_.poke(lane, urgent);
   co_return committed;
 }
 
+void ChannelInbox::watchForRush() {
+  const Time now = services_.executor.now();
+  if (std::chrono::abs(now - countedSince_) > kRushWindow) {
+    countedSince_ = now;
+    counted_ = 0;
+  }
+  if (++counted_ == kRushDeliveries) lanes_.giveWay(2 * kRushWindow);
+}
+
 /// Drops chatter before it is stored. In doubt it keeps, and the visit decides.
-Task<Result<bool>> ChannelInbox::mayConcernUs(const Desk& at, const channels::Inbound& inbound, Lanes::Key lane,
-                                              bool followsOne) {
+Task<Result<bool>> ChannelInbox::mayConcernUs(const Desk& at, const channels::Inbound& inbound, Lanes::Key lane) {
   if (inbound.kind == channels::Inbound::Kind::button) co_return true;
   if (inbound.kind == channels::Inbound::Kind::message && (inbound.direct || inbound.mentionsUs)) co_return true;
   const bool ordinary = std::holds_alternative<reading::Ordinary>(readMessage(inbound.text, at.vocabulary));
@@ -73,20 +98,28 @@ Task<Result<bool>> ChannelInbox::mayConcernUs(const Desk& at, const channels::In
   if (inbound.thread.empty() && inbound.target.empty() && at.abilities.threads) co_return false;
 
   // The mention that starts this thread's session may itself still be on its way through, here or on another node.
-  if (followsOne || lanes_.active(lane)) co_return true;
+  if (isUnderWay(lane)) co_return true;
   const sessions::query::Unhandled earlier{lane.channel, lane.conversation, 1};
   const auto waiting = co_await services_.store.read(earlier);
   if (!waiting || !waiting->inbox.empty()) co_return waiting.map([](const sessions::Rows& /*rows*/) { return true; });
   const sessions::query::OpenSession query{lane.channel, lane.conversation};
   const auto rows = co_await services_.store.read(query);
   if (!rows) co_return fail(rows.error());
-  if (lanes_.active(lane) || (!rows->sessions.empty() && rows->sessions.front().starter == inbound.user)) {
+  if (isUnderWay(lane) || (!rows->sessions.empty() && rows->sessions.front().starter == inbound.user)) {
     co_return true;
   }
 
   const sessions::query::AnyQuestion asking{lane.channel, inbound.room};
   const auto questions = co_await services_.store.read(asking);
   co_return questions.map([](const sessions::Rows& found) { return !found.interactions.empty(); });
+}
+
+/// Whether a message of that conversation is being stored or handled.
+bool ChannelInbox::isUnderWay(const Lanes::Key& lane) const {
+  return lanes_.active(lane) || std::ranges::any_of(arriving_, [&](const auto& each) {
+           const auto arrivals = each.lock();
+           return arrivals && std::ranges::count(*arrivals, lane, &Arrival::lane) > 0;
+         });
 }
 
 Task<Result<std::string>> ChannelInbox::cursor() {

@@ -27,11 +27,22 @@ class ChannelInbox final : public channels::Inbox {
   std::shared_ptr<const Desk> desk;
 
  private:
+  struct Arrival {
+    Lanes::Key lane;
+    bool urgent = false;
+  };
+  using Arrivals = std::vector<Arrival>;
+
   Task<Result<>> store(std::vector<channels::Inbound> events, sessions::Changes changes);
-  Task<Result<bool>> mayConcernUs(const Desk& at, const channels::Inbound& inbound, Lanes::Key lane, bool followsOne);
+  Task<Result<bool>> mayConcernUs(const Desk& at, const channels::Inbound& inbound, Lanes::Key lane);
+  bool isUnderWay(const Lanes::Key& lane) const;
+  void watchForRush();
 
   Services& services_;
   Lanes& lanes_;
+  std::vector<std::weak_ptr<const Arrivals>> arriving_;  // Of each delivery that is being stored.
+  int counted_ = 0;                                      // Deliveries.
+  Time countedSince_;
 };
 
 }  // namespace turnpike::intake

@@ -33,8 +33,9 @@ Task<Result<>> Intake::start(Time receivedBy) {
   const auto backlog = co_await services_.store.read(heads);
   if (!backlog) co_return fail(backlog.error());
   for (const auto& entry : backlog->inbox) {
-    if (entry.receivedAt <= receivedBy && inboxes_.contains(entry.channel))
+    if (entry.receivedAt <= receivedBy && inboxes_.contains(entry.channel)) {
       lanes_.poke({entry.channel, entry.conversation});
+    }
   }
   co_return Result<>();
 }

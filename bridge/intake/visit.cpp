@@ -1,6 +1,7 @@
 #include "bridge/intake/visit.hpp"
 
 #include "base/crypto.hpp"
+#include "bridge/intake/payload.hpp"
 #include "sessions/rules/policy.hpp"
 
 namespace turnpike::intake {

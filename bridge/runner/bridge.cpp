@@ -4,7 +4,7 @@
 
 #include "base/json.hpp"
 #include "base/text.hpp"
-#include "sessions/rules/policy.hpp"
+#include "bridge/runner/review.hpp"
 
 namespace turnpike::runner {
 namespace {
@@ -134,11 +134,15 @@ Task<Result<>> Bridge::recover() {
   co_return recovered;
 }
 
-void Bridge::reviewPending() { surroundings_.scope.spawn(review()); }
+void Bridge::reviewPending() {
+  reviewing_.cancel();
+  reviewing_.spawn(review(*this, surroundings_));
+}
 
 void Bridge::loseLease() {
   surroundings_.self = {};
   surroundings_.scope.cancel();
+  reviewing_.cancel();
   keepingTime_ = false;
   for (auto& [id, runner] : runners_) runner.abandon(noLease());
   runners_.clear();
@@ -163,25 +167,6 @@ Task<> Bridge::nextCommit(std::uint64_t seen, Duration timeout) {
 Task<bool> Bridge::quiet(Duration timeout) {
   return rested_.until([this] { return std::ranges::all_of(runners_, [](auto& each) { return each.second.quiet(); }); },
                        timeout);
-}
-
-/// Waking a session is what retires its hopeless cards.
-Task<> Bridge::review() {
-  sessions::query::Interactions pending{.status = sessions::Status::pending, .page = {.limit = kWakesAtOnce}};
-  const sessions::event::Wake wake;
-  while (!surroundings_.draining) {
-    const auto rows = co_await surroundings_.store.read(pending);
-    if (!rows || rows->interactions.empty()) co_return;
-    for (const auto& row : rows->interactions) {
-      const sessions::query::SessionById query{row.session};
-      const auto owner = co_await surroundings_.store.read(query);
-      if (!owner || owner->sessions.empty()) continue;
-      const auto terms = surroundings_.roster.terms(row.channel, owner->sessions.front().agent);
-      if (surroundings_.roster.hasChannel(row.channel) && sessions::whyHopeless(row, terms))
-        co_await submit(row.session, wake);
-    }
-    pending.page.after = rows->interactions.back().id.text;
-  }
 }
 
 /// One timer for all sessions: each row says when it next needs attention.
@@ -221,17 +206,20 @@ void Bridge::committed(const sessions::Changes& changes) {
   wanted_(changes.outputs);
   wanted_(changes.retried);
   tally_.count(changes);
-  ++commits_;
-  committed_.notify();
+  wakePolls();
   for (const auto& session : changes.sessions) planWake(session.wakeAt);
 }
 
+void Bridge::wakePolls() {
+  ++commits_;
+  committed_.notify();
+}
+
 void Bridge::hear(const sessions::News& news) {
-  sessions::Changes wanted;
   for (const auto& [channel, conversation] : news.outboxes) {
-    wanted.outputs.push_back({.channel = channel, .place = {.conversation = conversation}});
+    wanted_({{.channel = channel, .place = {.conversation = conversation}}});
   }
-  committed(wanted);
+  wakePolls();
   for (const auto& [id, node, wakeAt] : news.sessions) {
     planWake(wakeAt);
     if (!node.empty() && node == surroundings_.self.node) runner(id).post({.event = sessions::event::Wake{}});

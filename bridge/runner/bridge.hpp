@@ -18,7 +18,7 @@ class Bridge {
  public:
   using Wanted = std::function<void(const std::vector<sessions::Output>&)>;
 
-  /// `wanted` is told of outputs once they have committed.
+  /// `wanted` is told of outputs once they have committed. In the service, it is Outbox::wake.
   Bridge(Executor& executor, sessions::Store& store, const Roster& roster, Random random, Wanted wanted);
 
   /// A session that will be stored with the first event that is submitted to it.
@@ -66,6 +66,7 @@ class Bridge {
   Task<> teardown(Duration timeout);
 
   /// For long polls: note the count, read, then wait for it to move. Each poll wakes at most ten times a second.
+  void wakePolls();
   std::uint64_t commits() const { return commits_; }
   Task<> nextCommit(std::uint64_t seen, Duration timeout);
 
@@ -77,7 +78,6 @@ class Bridge {
   Task<Result<>> submitToAll(std::vector<sessions::SessionId> all, sessions::event::Any event);
   Runner& runner(const sessions::SessionId& id, std::optional<sessions::Session> fresh = {});
   Task<> keepTime();
-  Task<> review();
   void planWake(std::optional<Time> time);
   void rested(const sessions::SessionId& id);
 
@@ -91,6 +91,7 @@ class Bridge {
   Time plannedWake_;
   bool keepingTime_ = false;
   Surroundings surroundings_;
+  Scope reviewing_;
 };
 
 }  // namespace turnpike::runner

@@ -121,10 +121,23 @@ void Runner::enqueue(Mail mail) {
   if (!std::exchange(serving_, true)) surroundings_.scope.spawn(serve());
 }
 
+/// An agent often says several things at once, such as a result, its last words and its turn's end.
+void Runner::gatherReports() {
+  while (mailbox_.size() > 1 && std::holds_alternative<agent::Event>(mailbox_[1].event)) {
+    Mail& first = mailbox_.front();
+    auto* report = std::get_if<agent::Event>(&first.event);
+    if (!report || !agent::isReport(*report) || first.reply || first.doubted) return;
+    first.reports.push_back(std::move(*report));
+    mailbox_[1].reports = std::move(first.reports);
+    mailbox_.pop_front();
+  }
+}
+
 Task<> Runner::serve() {
   // Lets whoever posted finish first: an agent may be in the middle of a call.
   co_await sleep(surroundings_.executor, 0ms);
   while (!mailbox_.empty()) {
+    gatherReports();
     Ruling ruling = co_await handle(mailbox_.front());
     // A lost race says nothing of the store, so the mail behind it goes on.
     if (ruling || (ruling.error().raced && mailbox_.front().reply)) {
@@ -174,7 +187,7 @@ Task<Ruling> Runner::attempt(Mail& mail) {
                                   .seed = surroundings_.random(),
                                   .draining = surroundings_.draining,
                                   .self = surroundings_.self};
-  sessions::Transition next = sessions::decide(*live_, mail.event, context);
+  sessions::Transition next = sessions::decide(*live_, mail.event, context, mail.reports);
   sessions::Changes& changes = next.changes;
   if (const auto loaded = co_await loadFiles(next.effects); !loaded) co_return fail(loaded.error());
   if (next.verdict && mail.handled) changes.handled.push_back(*mail.handled);

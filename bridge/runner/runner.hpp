@@ -23,6 +23,8 @@ struct Mail {
   /// Mail that nobody waits for is never dropped: it is tried again until the store takes it.
   std::optional<Promise<Ruling>> reply;
   bool doubted = false;  // It was tried, and that commit may have landed.
+
+  std::vector<sessions::agent::Event> reports;  // They came just before the event, and commit with it.
 };
 
 /// What all runners share.
@@ -66,6 +68,7 @@ class Runner {
   void flushText(bool ongoing);
   void flushProgress();
   void enqueue(Mail mail);
+  void gatherReports();
   Task<> serve();
   Task<Ruling> handle(Mail& mail);
   Task<Ruling> attempt(Mail& mail);

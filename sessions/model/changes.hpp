@@ -51,6 +51,7 @@ struct Rows {
   std::vector<AuditEvent> events;
   std::vector<Ticket> tickets;
   std::vector<Posting> postings;
+  std::vector<Review> reviews;
 
   // Only ever read.
   std::vector<Member> members;

@@ -148,5 +148,11 @@ inline bool endsExchange(const Event& event) {
          std::holds_alternative<Suspended>(event) || std::holds_alternative<Lost>(event);
 }
 
+/// It changes rows and calls for nothing in return, so it can commit together with the event that follows it.
+inline bool isReport(const Event& event) {
+  return std::holds_alternative<Said>(event) || std::holds_alternative<Worked>(event) ||
+         std::holds_alternative<Offered>(event) || std::holds_alternative<ToolEnded>(event);
+}
+
 }  // namespace agent
 }  // namespace turnpike::sessions

@@ -18,6 +18,12 @@ struct Member {
   bool operator==(const Member&) const = default;
 };
 
+/// The policy under which a node last checked that each pending card can still be approved.
+struct Review {
+  std::string node;
+  std::string policy;  // A digest. Empty while a review is under way.
+};
+
 enum class TicketKind { link, cookie };
 constexpr auto namesOf(TicketKind /*any*/) { return names("link", "cookie"); }
 

@@ -28,17 +28,22 @@ void collectChanged(const Collection& before, const Collection& after, std::vect
   }
 }
 
+/// This is where a card comes from: each change to a row that has one wants it posted, or edited.
+void showChangedCards(Step& step) {
+  for (const Interaction& row : step.changes.interactions) {
+    if (row.place.room.empty()) continue;
+    step.show(OutputKind::card, row.id.text, 0, row.place);
+    if (row.place != row.origin) step.show(OutputKind::pointer, row.id.text, 1, row.origin);
+  }
+}
+
 void collectChanges(const Live& before, Step& step) {
   Live& live = step.live;
   Changes& changes = step.changes;
   collectChanged(before.turns, live.turns, changes.turns);
   collectChanged(before.interactions, live.interactions, changes.interactions);
   collectChanged(before.loops, live.loops, changes.loops);
-  for (const Interaction& row : changes.interactions) {
-    if (row.place.room.empty()) continue;
-    step.show(OutputKind::card, row.id.text, 0, row.place);
-    if (row.place != row.origin) step.show(OutputKind::pointer, row.id.text, 1, row.origin);
-  }
+  showChangedCards(step);
   auditChanges(before, step);
 
   if (live.memory != before.memory) changes.memories.push_back({live.session.id, *live.memory});
@@ -75,13 +80,15 @@ void forgetFinished(Live& live) {
 }  // namespace
 }  // namespace rules
 
-Transition decide(const Live& live, const event::Any& event, const Context& context) {
+Transition decide(const Live& live, const event::Any& event, const Context& context,
+                  std::span<const agent::Event> reports) {
   rules::Step step(live, context);
   rules::catchUp(step);
   rules::fireTimers(step);
   // An agent's event follows the answers that it is owed. Any other comes first, as it may be a stop.
   const bool fromAgent = std::holds_alternative<agent::Event>(event);
   if (fromAgent) rules::passOnOwed(step);
+  for (const agent::Event& report : reports) rules::on(step, report);
   Verdict verdict = std::visit([&](const auto& happened) { return rules::on(step, happened); }, event);
   if (!fromAgent) rules::passOnOwed(step);
   // An agent must not be able to have all its requests matched afresh with each thing that it sends.

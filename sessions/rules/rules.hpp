@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <list>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -56,8 +57,9 @@ struct Transition {
 };
 
 /// Pure: the same arguments give the same transition. A refused event changes only what had fallen due
-/// anyway, and the audit trail.
-Transition decide(const Live& live, const event::Any& event, const Context& context);
+/// anyway, and the audit trail. `reports` are the agent's, from just before an event of its own.
+Transition decide(const Live& live, const event::Any& event, const Context& context,
+                  std::span<const agent::Event> reports = {});
 
 /// Sorts by time, to keep indexes compact.
 std::string mintId(std::string_view prefix, Time now, std::uint64_t random);

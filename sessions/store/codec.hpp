@@ -2,11 +2,13 @@
 
 #include <concepts>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "base/json.hpp"
 #include "base/overloaded.hpp"
+#include "base/text.hpp"
 #include "base/unicode.hpp"
 #include "sessions/store/database.hpp"
 #include "sessions/store/nested_fields.hpp"
@@ -121,6 +123,7 @@ T fromColumn(const Value& value) {
   } else if constexpr (Optional<T>) {
     return std::holds_alternative<std::monostate>(value) ? T() : T(fromColumn<typename T::value_type>(value));
   } else {
+    if (List<T> && value == Value("[]")) return blank<T>();
     const auto json = parseJson(fromScalar<std::string>(value));
     if (!json) throw Fault("a stored value is damaged: " + json.error().message);
     return fromJson<T>(*json);
@@ -132,13 +135,15 @@ Values arguments(const Arguments&... each) {
   return {toColumn(each)...};
 }
 
+using Names = std::span<const std::string_view>;
+
 /// `pattern` for each of the columns but `except`, with `@` standing for its name, joined by commas.
 template <class Row>
-std::string forColumns(std::string_view pattern, std::string_view except = {}) {
+std::string forColumns(std::string_view pattern, Names except = {}) {
   std::string list;
   const Row row{};
   Fields<Row>::each(row, [&](const char* name, const auto& /*field*/) {
-    if (name == except) return;
+    if (contains(except, name)) return;
     if (!list.empty()) list += ", ";
     for (const char c : pattern) list += c == '@' ? std::string(name) : std::string(1, c);
   });

@@ -79,6 +79,9 @@ class Database {
 
   virtual void commit(Transaction transaction) = 0;
 
+  /// Until the handle is dropped, reads may share a snapshot, where that spares each its own. Nothing may commit.
+  virtual std::shared_ptr<void> holdSnapshot() { return nullptr; }
+
   /// Abandons the transaction, if one is open.
   virtual void rollback() noexcept = 0;
 
@@ -111,6 +114,7 @@ struct Pool {
   std::unique_ptr<Database> writer;
   std::vector<std::unique_ptr<Database>> readers;  // With none, the writer also reads.
   std::unique_ptr<Membership> membership;
+  std::unique_ptr<Database> nearby;  // If set, the executor's own thread looks single rows up here. It must never wait.
 };
 
 /// A store that commits whatever has queued as one transaction.

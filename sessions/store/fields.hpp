@@ -274,6 +274,15 @@ struct Fields<Member> {
 };
 
 template <>
+struct Fields<Review> {
+  static constexpr std::string_view kTable = "reviews";
+  static void each(auto& row, auto&& field) {
+    field("node", row.node);
+    field("policy", row.policy);
+  }
+};
+
+template <>
 struct Fields<Ticket> {
   static constexpr std::string_view kTable = "tickets";
   static void each(auto& row, auto&& field) {

@@ -1,5 +1,5 @@
 #include <condition_variable>
-#include <deque>
+#include <list>
 #include <mutex>
 #include <thread>
 
@@ -10,13 +10,18 @@ namespace {
 
 constexpr std::size_t kMaxQueuedJobs = 50'000;
 
-/// The reads wait for the commits.
-struct Batch {
-  std::vector<CommitJob> commits;
-  std::vector<ReadJob> reads;
+tl::unexpected<Error> overloaded() { return fail("the store is overloaded"); }
 
-  std::size_t size() const { return commits.size() + reads.size(); }
-};
+template <class... Kinds>
+bool isOneOf(const query::Any& any) {
+  return (std::holds_alternative<Kinds>(any) || ...);
+}
+
+/// The reads on a message's way to its card. Each finds a few rows by an index, in less time than a commit takes.
+bool isLookup(const query::Any& any) {
+  return isOneOf<query::Unhandled, query::OpenSession, query::OutputAt, query::Cards, query::InteractionById,
+                 query::Undelivered, query::Subject>(any);
+}
 
 /// Says why, if the database is away.
 std::optional<std::string> answerRead(Database& database, ReadJob& job) {
@@ -35,9 +40,9 @@ class GroupCommitStore final : public Store {
   GroupCommitStore(Pool pool, Executor& executor, StoreThread thread) : pool_(std::move(pool)), executor_(executor) {
     if (thread == StoreThread::executors) return;
     for (const auto& reader : pool_.readers) {
-      threads_.emplace_back([this, &reader](const std::stop_token& stop) { serveReads(*reader, stop); });
+      threads_.emplace_back([this, &reader](const std::stop_token& stop) { serveReader(*reader, stop); });
     }
-    threads_.emplace_back([this](const std::stop_token& stop) { serveBatches(stop); });
+    threads_.emplace_back([this](const std::stop_token& stop) { serveWriter(stop); });
   }
 
   ~GroupCommitStore() override {
@@ -46,7 +51,12 @@ class GroupCommitStore final : public Store {
 
   Task<Result<Rows>> read(query::Any query) override {
     const Promise<Result<Rows>> done(executor_);
-    if (!enqueue(ReadJob{std::move(query), done, {}})) co_return fail("the store is overloaded");
+    ReadJob job{std::move(query), done, {}};
+    if (pool_.nearby && isLookup(job.input)) {
+      lookUpSoon(std::move(job));
+    } else if (!enqueue(std::move(job))) {
+      co_return overloaded();
+    }
     co_return co_await done.wait();
   }
 
@@ -54,7 +64,7 @@ class GroupCommitStore final : public Store {
     const Promise<Result<>> done(executor_);
     Commit commit{std::move(changes), executor_.now(), {}};
     if (pool_.membership) commit.member = pool_.membership->member();
-    if (!enqueue(CommitJob{std::move(commit), done, {}})) co_return fail("the store is overloaded");
+    if (!enqueue(CommitJob{std::move(commit), done, {}})) co_return overloaded();
     co_return co_await done.wait();
   }
 
@@ -63,78 +73,93 @@ class GroupCommitStore final : public Store {
  private:
   template <class Kind>
   bool enqueue(Kind job) {
-    std::unique_lock lock(mutex_);
-    if (queued_.size() + ready_.size() >= kMaxQueuedJobs) return false;
-    if constexpr (std::same_as<Kind, CommitJob>) {
-      queued_.commits.push_back(std::move(job));
-    } else if (pool_.readers.empty() || writing_ || !queued_.commits.empty()) {
-      queued_.reads.push_back(std::move(job));
-    } else {
-      ready_.push_back(std::move(job));
-      lock.unlock();
-      hasReads_.notify_one();
-      return true;
+    {
+      const std::scoped_lock lock(mutex_);
+      if (commits_.size() + reads_.size() >= kMaxQueuedJobs) return false;
+      if constexpr (std::same_as<Kind, CommitJob>) {
+        commits_.push_back(std::move(job));
+      } else {
+        reads_.push_back(std::move(job));
+      }
     }
-    lock.unlock();
-    wakeWriter();
+    if (threads_.empty()) {
+      workSoon();
+    } else {
+      (std::same_as<Kind, CommitJob> || writerReads() ? writerHasWork_ : readersHaveWork_).notify_one();
+    }
     return true;
   }
 
-  void wakeWriter() {
-    if (!threads_.empty()) {
-      hasBatch_.notify_one();
-    } else if (!soon_) {
-      soon_ = executor_.after(0ms, [this] {
-        soon_.reset();
-        perform(std::exchange(queued_, {}));
-      });
-    }
+  bool writerReads() const { return pool_.readers.empty(); }
+
+  template <class Jobs>
+  Jobs take(Jobs& jobs) {
+    const std::scoped_lock lock(mutex_);
+    return std::exchange(jobs, {});
   }
 
-  void serveBatches(const std::stop_token& stop) {
+  /// Those of one turn of the event loop share a snapshot. One that fails is tried again by the writer, which may wait.
+  void lookUpSoon(ReadJob job) {
+    lookups_.push_back(std::move(job));
+    if (lookups_.size() > 1) return;
+    lookingUp_ = executor_.after(0ms, [this] {
+      const auto snapshot = pool_.nearby->holdSnapshot();
+      for (ReadJob& lookup : std::exchange(lookups_, {})) {
+        answerRead(*pool_.nearby, lookup);
+        const Promise<Result<Rows>> done = lookup.done;
+        if (lookup.result) {
+          done.set(std::move(lookup.result));
+        } else if (!enqueue(std::move(lookup))) {
+          done.set(overloaded());
+        }
+      }
+    });
+  }
+
+  void workSoon() {
+    if (soon_) return;
+    soon_ = executor_.after(0ms, [this] {
+      soon_.reset();
+      work();
+    });
+  }
+
+  void serveWriter(const std::stop_token& stop) {
     const std::stop_callback hurry(stop, [this] { pool_.writer->interrupt(); });
+    const auto hasWork = [this] { return !commits_.empty() || (writerReads() && !reads_.empty()); };
     std::unique_lock lock(mutex_);
-    while (hasBatch_.wait(lock, stop, [this] { return queued_.size() > 0; })) {
-      Batch batch = std::exchange(queued_, {});
-      writing_ = true;
+    while (writerHasWork_.wait(lock, stop, hasWork)) {
       lock.unlock();
-      perform(std::move(batch));
+      work();
       lock.lock();
-      writing_ = false;
     }
   }
 
-  /// Reads come after the transactions have ended, so none sees what might yet be rolled back.
-  void perform(Batch batch) {
-    const auto outage = commitAll(*pool_.writer, batch.commits);
-    handBack(executor_, std::move(batch.commits));
-    if (outage) {
-      const std::scoped_lock lock(mutex_);
-      turnAway(std::move(batch.reads), *outage);
-      turnAway(std::exchange(queued_.commits, {}), *outage);
-      turnAway(std::exchange(queued_.reads, {}), *outage);
-    } else if (pool_.readers.empty()) {
-      for (ReadJob& job : batch.reads) answerRead(*pool_.writer, job);
-      handBack(executor_, std::move(batch.reads));
-    } else if (!batch.reads.empty()) {
-      const std::scoped_lock lock(mutex_);
-      for (ReadJob& job : batch.reads) ready_.push_back(std::move(job));
-      hasReads_.notify_all();
-    }
+  /// Reads go first, so that the executor has their answers to work on while the disk syncs.
+  void work() {
+    if (writerReads()) answerReads(take(reads_));
+    std::vector<CommitJob> commits = take(commits_);
+    const auto outage = commitAll(*pool_.writer, commits);
+    handBack(executor_, std::move(commits));
+    if (outage) turnAway(take(commits_), *outage);
   }
 
-  void serveReads(Database& database, const std::stop_token& stop) {
+  void answerReads(std::list<ReadJob> reads) {
+    for (ReadJob& job : reads) answerRead(*pool_.writer, job);
+    handBack(executor_, std::move(reads));
+  }
+
+  void serveReader(Database& database, const std::stop_token& stop) {
     const std::stop_callback hurry(stop, [&] { database.interrupt(); });
     std::unique_lock lock(mutex_);
-    while (hasReads_.wait(lock, stop, [this] { return !ready_.empty(); })) {
-      std::vector<ReadJob> taken;
-      taken.push_back(std::move(ready_.front()));
-      ready_.pop_front();
+    while (readersHaveWork_.wait(lock, stop, [this] { return !reads_.empty(); })) {
+      std::list<ReadJob> taken;
+      taken.splice(taken.end(), reads_, reads_.begin());
       lock.unlock();
       const auto outage = answerRead(database, taken.front());
       handBack(executor_, std::move(taken));
+      if (outage) turnAway(take(reads_), *outage);
       lock.lock();
-      if (outage) turnAway(std::exchange(ready_, {}), *outage);
     }
   }
 
@@ -147,12 +172,13 @@ class GroupCommitStore final : public Store {
   Pool pool_;
   Executor& executor_;
   std::mutex mutex_;
-  std::condition_variable_any hasBatch_;
-  std::condition_variable_any hasReads_;
-  Batch queued_;
-  bool writing_ = false;
-  std::deque<ReadJob> ready_;  // Every commit asked for before these has ended.
+  std::condition_variable_any writerHasWork_;
+  std::condition_variable_any readersHaveWork_;
+  std::vector<CommitJob> commits_;
+  std::list<ReadJob> reads_;
   Timer soon_;
+  std::vector<ReadJob> lookups_;
+  Timer lookingUp_;
   std::vector<std::jthread> threads_;
 };
 

@@ -92,6 +92,7 @@ std::int64_t copyAll(Sqlite& source, const Address& address, const std::function
   if (target.number("SELECT COUNT(*) FROM members") > 0) {
     throw Fault("a node is serving the PostgreSQL store; stop every node first");
   }
+  target.execute("DELETE FROM reviews");  // A node that only started has left one.
   for (const std::string& table : tables) {
     if (target.number(fmt::format("SELECT EXISTS (SELECT 1 FROM {})", table)) == 0) continue;
     throw Fault(fmt::format("the PostgreSQL store is not empty: it has {}; use a new database", table));

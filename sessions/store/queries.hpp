@@ -171,6 +171,10 @@ struct Figures {};
 
 struct Members {};
 
+struct ReviewBy {
+  std::string node;
+};
+
 /// Also one that has expired.
 struct TicketByDigest {
   std::string digest;
@@ -195,7 +199,7 @@ struct Stale {
   int limit = 0;
 };
 
-using Any = std::variant<Ping, Loops, Outputs, Figures, Members, TicketByDigest, Postings, Stale, LiveState,
+using Any = std::variant<Ping, Loops, Outputs, Figures, Members, ReviewBy, TicketByDigest, Postings, Stale, LiveState,
                          SessionById, OpenSession, LastSession, BusySessions, WakingSessions, FileLoops, Sessions,
                          Turns, Transcript, AnyQuestion, FilesOf, Lively, InteractionById, Interactions, Events, Cards,
                          OutputAt, CardsInFlight, CursorOf, InboxHeads, Unhandled, OutboxHeads, Undelivered, Subject>;

@@ -204,6 +204,8 @@ class Reader : public Selection {
 
   void operator()(const query::Members& /*query*/) { select(rows_.members, "TRUE ORDER BY seq"); }
 
+  void operator()(const query::ReviewBy& query) { select(rows_.reviews, "node = ?", arguments(query.node)); }
+
   void operator()(const query::TicketByDigest& query) { select(rows_.tickets, "digest = ?", arguments(query.digest)); }
 
   void operator()(const query::Postings& query) {

@@ -149,10 +149,14 @@ CREATE INDEX postings_of_room ON postings (channel, room, position);
 CREATE INDEX postings_by_age ON postings (created_at);
 )sql";
 
+constexpr const char* kVersion3 = R"sql(
+CREATE TABLE reviews (seq INTEGER PRIMARY KEY, node TEXT NOT NULL UNIQUE, policy TEXT NOT NULL);
+)sql";
+
 }  // namespace
 
 const std::vector<std::string>& migrations() {
-  static const std::vector<std::string> kAll{kVersion1, kVersion2};
+  static const std::vector<std::string> kAll{kVersion1, kVersion2, kVersion3};
   return kAll;
 }
 

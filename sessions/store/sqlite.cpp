@@ -20,7 +20,7 @@ constexpr std::int64_t kApplicationId = 0x5470696B;  // "Tpik"
 constexpr int kBusyTimeoutMs = 1000;                 // Leaves time to refuse a webhook before the platform gives up.
 constexpr int kPrimaryCode = 0xFF;
 constexpr mode_t kOwnerOnly = 0600;
-constexpr Duration kLongestCheckAtStart = 1s;
+constexpr std::uintmax_t kMostBytesCheckedAtStart = 4 << 20;
 constexpr int kStepsBetweenLooksAtClock = 1000;
 constexpr const char* kDamaged = "it is damaged, or not a database; restore a backup, or set `store` to a new file";
 
@@ -112,6 +112,17 @@ void Sqlite::commit(Transaction transaction) {
   ask("COMMIT");
 }
 
+/// A statement that has not run to its end keeps the file's read lock. If it fails, so will the reads.
+std::shared_ptr<void> Sqlite::holdSnapshot() {
+  try {
+    sqlite3_stmt* unfinished = prepared("SELECT 1 FROM sqlite_schema");
+    sqlite3_step(unfinished);
+    return {unfinished, sqlite3_reset};
+  } catch (const Fault&) {
+    return nullptr;
+  }
+}
+
 void Sqlite::rollback() noexcept { sqlite3_exec(connection_.get(), "ROLLBACK", nullptr, nullptr, nullptr); }
 
 void Sqlite::each(const Statement& statement, const std::function<void(Values)>& take) {
@@ -143,10 +154,14 @@ std::size_t Sqlite::checkedVersion() {
   return version;
 }
 
-bool Sqlite::checkPages(std::optional<Duration> limit) {
-  // SQLite reads the missing end of a page as zeros.
+/// SQLite notices a missing page by itself, but reads the missing end of one as zeros.
+void Sqlite::checkSize() {
   const auto pageSize = static_cast<std::uintmax_t>(number("PRAGMA page_size"));
   if (!hasLog(file_) && sizeOrZero(file_) % pageSize != 0) throw Fault(kDamaged);
+}
+
+bool Sqlite::checkPages(std::optional<Duration> limit) {
+  checkSize();
 
   auto end = limit ? Clock::now() + *limit : Clock::time_point::max();
   const auto isLate = [](void* at) { return Clock::now() > *static_cast<Clock::time_point*>(at) ? 1 : 0; };
@@ -209,10 +224,14 @@ FileLock::~FileLock() { ::close(descriptor_); }
 OwnedSqlite::OwnedSqlite(const std::filesystem::path& file) : FileLock(file), Sqlite(file, Access::write) {
   // The checks come before anything is written, so that a file which is not ours to change stays as it is.
   std::size_t version = checkedVersion();
-  checkPages(kLongestCheckAtStart);
+  checkSize();
+  if (sizeOrZero(file) <= kMostBytesCheckedAtStart) checkPages(std::nullopt);
   checkpointOnClose(true);
   // A file that was restored by hand may be open to others, and reading it has made side files to match.
   for (const char* suffix : {"", "-wal", "-shm"}) ::chmod(besideFile(file, suffix).c_str(), kOwnerOnly);
+  // A commit changes a few small rows in each of many indexes, and writes every page that it touches. An older file
+  // keeps its page size.
+  execute("PRAGMA page_size = 1024; PRAGMA wal_autocheckpoint = 2000");
   execute("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON");
   for (; version < migrations().size(); ++version) {
     execute(fmt::format("BEGIN IMMEDIATE; {}; PRAGMA application_id = {}; PRAGMA user_version = {}; COMMIT",
@@ -224,7 +243,13 @@ OwnedSqlite::OwnedSqlite(const std::filesystem::path& file) : FileLock(file), Sq
 
 Result<std::unique_ptr<Store>> openSqlite(const std::filesystem::path& file, Executor& executor, StoreThread thread) {
   try {
-    return sql::groupCommitting({std::make_unique<sql::OwnedSqlite>(file)}, executor, thread);
+    sql::Pool pool{std::make_unique<sql::OwnedSqlite>(file)};
+    if (thread == StoreThread::own) {
+      auto nearby = std::make_unique<sql::Sqlite>(file, sql::Sqlite::Access::write);
+      nearby->execute("PRAGMA query_only = ON; PRAGMA busy_timeout = 0; PRAGMA cache_size = 256");
+      pool.nearby = std::move(nearby);
+    }
+    return sql::groupCommitting(std::move(pool), executor, thread);
   } catch (const sql::Fault& fault) {
     return fail("cannot open the store {}: {}", file.string(), fault.what());
   }

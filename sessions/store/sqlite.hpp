@@ -26,6 +26,7 @@ class Sqlite : public Database {
 
   std::vector<Answer> run(const Script& script) override;
   void commit(Transaction transaction) override;
+  std::shared_ptr<void> holdSnapshot() override;
   void rollback() noexcept override;
 
   /// Hands over the rows one at a time.
@@ -35,6 +36,9 @@ class Sqlite : public Database {
 
   /// The schema's version, or 0 for a blank file. Throws for a file that is not ours to use.
   std::size_t checkedVersion();
+
+  /// Throws if the file was cut short.
+  void checkSize();
 
   /// Throws at any damage to the file's structure. False if it ran out of time first.
   bool checkPages(std::optional<Duration> limit);

@@ -11,7 +11,8 @@
 
 namespace turnpike::sessions {
 
-/// The rows, kept durably. A read sees every commit that was asked for before it, and nothing uncommitted.
+/// The rows, kept durably. A read sees every commit that has succeeded, and nothing uncommitted. It does not wait for
+/// those that are only queued.
 class Store {
  public:
   virtual ~Store() = default;

@@ -5,16 +5,26 @@
 namespace turnpike::sessions::sql {
 namespace {
 
+// Indexed columns that never change. An update that named them would rewrite their indexes all the same.
+constexpr auto kFixedInSession = names("id", "channel", "conversation");
+constexpr auto kFixedInTurn = names("id", "session");
+constexpr auto kFixedInInteraction = names("id", "session", "turn", "kind", "channel", "conversation", "room");
+
+constexpr auto kNumberedInEvent = names("id");
+
+constexpr std::size_t kUsualColumns = 32;
+
 template <class Row>
-Values valuesOf(const Row& row) {
+Values valuesOf(const Row& row, Names except = {}) {
   Values values;
-  Fields<Row>::each(row, [&](const char* /*name*/, const auto& field) { values.push_back(toColumn(field)); });
+  values.reserve(kUsualColumns);
+  Fields<Row>::each(row, [&](const char* name, const auto& field) {
+    if (!contains(except, name)) values.push_back(toColumn(field));
+  });
   return values;
 }
 
-template <class Row, class... More>
-Values valuesOf(const Row& row, const More&... more) {
-  Values values = valuesOf(row);
+Values followedBy(Values values, const auto&... more) {
   (values.push_back(scalar(more)), ...);
   return values;
 }
@@ -27,9 +37,9 @@ std::string insertion(std::string_view rest = {}) {
 
 /// Replaces a known row, provided that `condition` holds between it and `excluded`, the new one.
 template <class Row>
-std::string replacement(std::string_view key, std::string_view condition = "TRUE") {
-  return insertion<Row>(
-      fmt::format("ON CONFLICT ({}) DO UPDATE SET {} WHERE {}", key, forColumns<Row>("@ = excluded.@"), condition));
+std::string replacement(std::string_view key, Names fixed = {}, std::string_view condition = "TRUE") {
+  return insertion<Row>(fmt::format("ON CONFLICT ({}) DO UPDATE SET {} WHERE {}", key,
+                                    forColumns<Row>("@ = excluded.@", fixed), condition));
 }
 
 /// Children first. Each takes the session's id, and finds its rows by an index.
@@ -59,7 +69,7 @@ class Writer {
     writeSessions();
     writeOutbox();
     reviveAndDrop(now);
-    writeTickets();
+    writeUpkeep();
     if (changes_.removed) remove(*changes_.removed);
     writeNumbered();
   }
@@ -80,15 +90,15 @@ class Writer {
   }
 
   void writeSessions() {
-    static const auto kFirst = replacement<Session>("id", "sessions.version = excluded.version - 1");
+    static const auto kFirst = replacement<Session>("id", kFixedInSession, "sessions.version = excluded.version - 1");
     static const auto kNext =
-        "UPDATE sessions SET " + forColumns<Session>("@ = ?", "id") + " WHERE id = ? AND version = ?";
-    static const auto kTurn = replacement<Turn>("id");
+        "UPDATE sessions SET " + forColumns<Session>("@ = ?", kFixedInSession) + " WHERE id = ? AND version = ?";
+    static const auto kTurn = replacement<Turn>("id", kFixedInTurn);
     static const auto kMemory = replacement<Memory>("session");
     static const auto kRecord = insertion<Record>("ON CONFLICT (id) DO NOTHING");
     static const auto kLoop = replacement<Loop>("id");
     static const auto kInteraction = replacement<Interaction>(
-        "id",
+        "id", kFixedInInteraction,
         "interactions.status = 'pending' OR ((excluded.status = interactions.status "
         "OR (excluded.status = 'retired' AND interactions.status NOT IN ('cancelled', 'expired'))) "
         "AND COALESCE(interactions.decision, '') = COALESCE(excluded.decision, '') "
@@ -99,9 +109,8 @@ class Writer {
         continue;
       }
       // Only an update, so that a session which was removed meanwhile does not come back without its rows.
-      Values values = valuesOf(session, session.id, session.version - 1);
-      values.erase(values.begin());
-      add<Session>(kNext, std::move(values)).guarded = true;
+      add<Session>(kNext, followedBy(valuesOf(session, kFixedInSession), session.id, session.version - 1)).guarded =
+          true;
     }
     writeEach(kMemory, changes_.memories);
     writeEach(kTurn, changes_.turns);
@@ -120,10 +129,11 @@ class Writer {
     // An attempt that was under way does not bring back an output that was dropped meanwhile.
     static const auto kProgress =
         "UPDATE outputs SET " + forColumns<Progress>("@ = ?") + " WHERE owner = ? AND idx = ? AND delivered <= ?";
-    for (const Output& output : changes_.outputs) add<Output>(kWant, valuesOf(output, output.createdAt));
+    for (const Output& output : changes_.outputs) add<Output>(kWant, followedBy(valuesOf(output), output.createdAt));
     writeEach(kPart, changes_.parts);
     for (const Output& output : changes_.progressed) {
-      add<Output>(kProgress, valuesOf(output.progress, output.owner, output.index, output.progress.delivered));
+      add<Output>(kProgress,
+                  followedBy(valuesOf(output.progress), output.owner, output.index, output.progress.delivered));
     }
   }
 
@@ -143,8 +153,10 @@ class Writer {
     }
   }
 
-  void writeTickets() {
+  void writeUpkeep() {
+    static const auto kReview = replacement<Review>("node");
     static const auto kTicket = replacement<Ticket>("digest");
+    writeEach(kReview, changes_.reviews);
     writeEach(kTicket, changes_.tickets);
     for (const Ticket& ticket : changes_.spent) {
       add<Ticket>("DELETE FROM tickets WHERE digest = ?", arguments(ticket.digest)).guarded = true;
@@ -180,12 +192,11 @@ class Writer {
 
   /// The database numbers these. A posting that replaces another keeps that one's time.
   void writeNumbered() {
-    static const auto kEvent = fmt::format("INSERT INTO events ({}) VALUES ({})", forColumns<AuditEvent>("@", "id"),
-                                           forColumns<AuditEvent>("?", "id"));
+    static const auto kEvent =
+        fmt::format("INSERT INTO events ({}) VALUES ({})", forColumns<AuditEvent>("@", kNumberedInEvent),
+                    forColumns<AuditEvent>("?", kNumberedInEvent));
     for (const AuditEvent& event : changes_.events) {
-      Values values = valuesOf(event);
-      values.erase(values.begin());
-      addTo<AuditEvent>(transaction_.tail, kEvent, std::move(values));
+      addTo<AuditEvent>(transaction_.tail, kEvent, valuesOf(event, kNumberedInEvent));
     }
     for (const Posting& row : changes_.postings) {
       addTo<Posting>(
