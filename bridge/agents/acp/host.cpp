@@ -58,7 +58,9 @@ void Host::onInitialized(const Reply& reply) {
 
 Session& Host::seat(const sessions::SessionId& id) {
   if (const auto spent = sessions_.find(id); spent != sessions_.end()) unseat(spent);
-  return sessions_.try_emplace(id, *this).first->second;
+  Session& session = sessions_.try_emplace(id, *this, id).first->second;
+  byLoad_.emplace(session.load(), id);
+  return session;
 }
 
 Session* Host::find(const sessions::SessionId& id) {
@@ -68,25 +70,25 @@ Session* Host::find(const sessions::SessionId& id) {
 
 void Host::sweep() {
   if (load().use == Session::Use::spent) connection_.hangUp();
-  for (auto seat = sessions_.begin(); seat != sessions_.end();) {
-    seat = seat->second.use() == Session::Use::spent ? unseat(seat) : std::next(seat);
+  while (unseatLeast(Session::Use::spent)) {
   }
 }
 
-bool Host::unseatIdle() {
-  const auto seat = std::ranges::min_element(
-      sessions_, {}, [](const auto& entry) { return std::pair(entry.second.use(), entry.second.useSince()); });
-  if (seat == sessions_.end() || seat->second.use() != Session::Use::idle) return false;
-  unseat(seat);
+bool Host::unseatIdle() { return unseatLeast(Session::Use::idle); }
+
+bool Host::unseatLeast(Session::Use use) {
+  if (byLoad_.empty() || byLoad_.begin()->first.use != use) return false;
+  unseat(sessions_.find(byLoad_.begin()->second));
   return true;
 }
 
-Host::Seats::iterator Host::unseat(Seats::iterator seat) {
+void Host::unseat(Seats::iterator seat) {
   const std::string& agentSession = seat->second.agentSession();
   if (routes_.erase(agentSession) > 0 && abilities_->closes) {
     std::ignore = connection_.request("session/close", {{"sessionId", agentSession}}, kCloseTimeout, nullptr);
   }
-  return sessions_.erase(seat);
+  byLoad_.erase({seat->second.load(), seat->first});
+  sessions_.erase(seat);
 }
 
 void Host::end(std::string why) {
@@ -97,14 +99,10 @@ void Host::end(std::string why) {
   }
 }
 
-Host::Load Host::load() const {
-  Load load;
-  for (const auto& [id, session] : sessions_) {
-    if (std::pair(session.use(), session.useSince()) > std::pair(load.use, load.since)) {
-      load = {session.use(), session.useSince()};
-    }
-  }
-  return load;
+void Host::noteLoad(const sessions::SessionId& id, const Load& before, const Load& after) {
+  byLoad_.erase({before, id});
+  byLoad_.emplace(after, id);
+  changed_();
 }
 
 bool Host::cancelling() const {

@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -27,11 +28,7 @@ struct Abilities {
 /// One agent process, and the sessions that live in it.
 class Host final : Connection::Peer {
  public:
-  /// The busiest use that any session makes of the process, and since when it has been so.
-  struct Load {
-    Session::Use use = Session::Use::spent;
-    Time since;
-  };
+  using Load = Session::Load;
 
   /// `changed` is called whenever the pool may have something new to decide. It must not decide there and then.
   Host(Executor& executor, const Settings& settings, std::unique_ptr<net::Process> process,
@@ -48,14 +45,15 @@ class Host final : Connection::Peer {
   void end(std::string why);
 
   bool hasRoom() const { return connection_.open() && sessions_.size() < settings_.sessionsPerProcess; }
-  Load load() const;
+  /// The busiest use that any session makes of the process, and since when it has been so.
+  Load load() const { return byLoad_.empty() ? Load() : byLoad_.rbegin()->first; }
   bool cancelling() const;
 
   /// Sends the messages about `agentSession` to `session`. False if they already go to another.
   bool route(const std::string& agentSession, Session& session);
   /// The commands that were offered for `agentSession` before it had a route.
   std::vector<std::string> takeEarlyCommands(const std::string& agentSession);
-  void changed() const { changed_(); }
+  void noteLoad(const sessions::SessionId& id, const Load& before, const Load& after);
 
   Executor& executor() const { return executor_; }
   const Settings& settings() const { return settings_; }
@@ -74,7 +72,8 @@ class Host final : Connection::Peer {
 
   void onUpdate(const Json& params);
   Session* addressee(const Json& params);
-  Seats::iterator unseat(Seats::iterator seat);
+  bool unseatLeast(Session::Use use);
+  void unseat(Seats::iterator seat);
 
   Executor& executor_;
   const Settings& settings_;
@@ -83,6 +82,7 @@ class Host final : Connection::Peer {
   Connection::Pending initializing_;
   std::optional<Abilities> abilities_;
   Seats sessions_;
+  std::set<std::pair<Load, sessions::SessionId>> byLoad_;  // A process may have thousands of sessions.
   std::map<std::string, Session*> routes_;
   std::map<std::string, std::vector<std::string>> earlyCommands_;  // For no more sessions than are seated.
 };

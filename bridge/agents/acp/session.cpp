@@ -232,10 +232,9 @@ void Session::noteUse() {
   Use use = exchange_ && exchange_->parked() ? Use::parked : Use::working;
   if (stage_ == Stage::idle) use = Use::idle;
   if (stage_ == Stage::spent) use = Use::spent;
-  if (use == use_) return;
-  use_ = use;
-  useSince_ = host_.executor().now();
-  host_.changed();
+  if (use == load_.use) return;
+  const Load before = std::exchange(load_, {use, host_.executor().now()});
+  host_.noteLoad(id_, before, load_);
 }
 
 }  // namespace turnpike::agents::acp

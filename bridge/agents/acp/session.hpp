@@ -16,7 +16,14 @@ class Session {
  public:
   enum class Use { spent, idle, parked, working };
 
-  explicit Session(Host& host) : host_(host) {}
+  struct Load {
+    Use use = Use::spent;
+    Time since;
+
+    auto operator<=>(const Load&) const = default;
+  };
+
+  Session(Host& host, sessions::SessionId id) : host_(host), id_(std::move(id)) {}
 
   void attach(sessions::Attachment attachment, Listener listener);
   void prompt(const sessions::Prompt& prompt);
@@ -32,8 +39,8 @@ class Session {
   void onEnded(const Ending& ending);
 
   const std::string& agentSession() const { return agentSession_; }
-  Use use() const { return use_; }
-  Time useSince() const { return useSince_; }
+  Use use() const { return load_.use; }
+  const Load& load() const { return load_; }
   bool cancelling() const { return cancelDeadline_ != nullptr; }
 
  private:
@@ -52,9 +59,9 @@ class Session {
   void noteUse();
 
   Host& host_;
+  sessions::SessionId id_;
   Stage stage_ = Stage::idle;
-  Use use_ = Use::idle;
-  Time useSince_;
+  Load load_{Use::idle};
   bool released_ = false;
   std::string agentSession_;
   std::vector<std::string> commands_;
