@@ -14,6 +14,7 @@ class FaultyStore final : public sessions::Store {
         real_(sessions::openSqlite(folder_.path() / "test.db", executor, sessions::StoreThread::executors).value()) {}
 
   Task<Result<sessions::Rows>> read(sessions::query::Any query) override {
+    ++reads;
     if (std::holds_alternative<sessions::query::LiveState>(query)) ++loads;
     return real_->read(std::move(query));
   }
@@ -29,6 +30,7 @@ class FaultyStore final : public sessions::Store {
   bool failing = false;
 
   int commits = 0;
+  int reads = 0;
   int loads = 0;  // Of a session's live state.
 
  private:

@@ -79,6 +79,19 @@ TEST_F(Runners, StreamedTextIsCommittedOnceASecond) {
   EXPECT_THAT(chat.texts(), ElementsAre(std::string(250, 'x')));
 }
 
+TEST_F(Runners, AnAgentsReportsCommitWithTheEventAfterThem) {
+  const auto session = begin();
+  const auto row = park("make");
+  submit(session, approvalOf(row));
+  const std::int64_t before = read(sessions::query::SessionById{session}).sessions.at(0).version;
+  agent->emit(sessions::agent::ToolEnded{"make", true});
+  agent->emit(Said{"Built."});
+  finish();
+  EXPECT_EQ(read(sessions::query::SessionById{session}).sessions.at(0).version, before + 1);
+  EXPECT_EQ(read(sessions::query::InteractionById{row.id}).interactions.at(0).outcome, sessions::Outcome::ran);
+  EXPECT_EQ(lastSaid(), "Built.");
+}
+
 TEST_F(Runners, AtMost4096AgentEventsWaitForASession) {
   begin();
   const auto burst = [&](int events) {

@@ -77,10 +77,36 @@ TEST_F(SqliteFile, ThatIsDamagedIsRefused) {
 TEST_F(SqliteFile, ThatIsDamagedInTheMiddleOrAtItsVeryEndIsRefused) {
   ASSERT_TRUE(open(executor));
   const std::string sound = contents();
-  std::ofstream(file) << std::string(sound).replace(20 * 4096, 4096, 4096, 'x');
+  std::ofstream(file) << std::string(sound).replace(20 * 1024, 1024, 1024, 'x');
   expectRefusedUntouched("restore a backup");
   std::ofstream(file) << sound.substr(0, sound.size() - 1);
   expectRefusedUntouched("restore a backup");
+}
+
+TEST_F(SqliteFile, HasItsPagesCheckedAtTheStartUpToFourMebibytes) {
+  ASSERT_TRUE(open(executor));
+  const auto grow = [&](std::uintmax_t bytes) {
+    execute(fmt::format("INSERT INTO ballast VALUES (zeroblob({}))", bytes));
+  };
+  execute(R"sql(
+CREATE TABLE ballast (bytes BLOB); INSERT INTO ballast VALUES (NULL); PRAGMA writable_schema = ON;
+UPDATE sqlite_schema SET sql = 'CREATE TABLE ballast (bytes BLOB NOT NULL)' WHERE name = 'ballast'
+)sql");
+  grow((4U << 20U) - std::filesystem::file_size(file) - 40'000);
+  expectRefusedUntouched("restore a backup");
+  grow(40'000);
+  EXPECT_TRUE(open(executor));
+  EXPECT_EQ(examineSqlite(file).at(0).level, Finding::Level::broken);
+}
+
+TEST_F(SqliteFile, WithAThreadOfItsOwnLooksUpWhatWasJustCommitted) {
+  WaitingExecutor waiting;
+  const auto store = openSqlite(file, waiting, StoreThread::own).value();
+  Session session{.id = {"s"}, .channel = "work", .conversation = "room"};
+  for (session.version = 1; session.version <= 50; ++session.version) {
+    ASSERT_TRUE(waiting.run(store->commit({{.sessions = {session}}})));
+    EXPECT_EQ(waiting.run(store->read(query::OpenSession{"work", "room"})).value().sessions.at(0), session);
+  }
 }
 
 TEST_F(SqliteFile, ThatWasEmptiedKeepsItsLog) {

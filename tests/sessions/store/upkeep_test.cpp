@@ -37,6 +37,13 @@ TYPED_TEST(Contract, ListsAreFilteredAndRunEitherWay) {
   EXPECT_THAT(columnOf(earlier.events, &AuditEvent::detail), ElementsAre("2", "1"));
 }
 
+TYPED_TEST(Contract, EachNodeHasItsLatestReview) {
+  this->commit({.reviews = {{"one", "old"}, {"two", "other"}}});
+  this->commit({.reviews = {{"one", "new"}}});
+  EXPECT_THAT(columnOf(this->read(query::ReviewBy{"one"}).reviews, &Review::policy), ElementsAre("new"));
+  EXPECT_THAT(this->read(query::ReviewBy{"three"}).reviews, IsEmpty());
+}
+
 TYPED_TEST(Contract, ADeadLetterIsRetriedOrDropped) {
   const Output first{.owner = "a.b", .index = -1, .progress = {.delivered = 1, .dead = true}};
   const Output second{.owner = "c", .progress = first.progress};

@@ -15,7 +15,13 @@ namespace turnpike::sessions {
 class WaitingExecutor final : public Executor {
  public:
   Time now() const override { return std::chrono::sys_days(std::chrono::year(2030) / 1 / 7); }
-  Timer after(Duration /*delay*/, std::function<void()> /*call*/) override { throw std::logic_error("no timers"); }
+
+  /// Only for a call that is due at once, and is not cancelled.
+  Timer after(Duration delay, std::function<void()> call) override {
+    if (delay > 0ms) throw std::logic_error("no timers");
+    post(std::move(call));
+    return nullptr;
+  }
 
   void post(std::function<void()> call) override {
     const std::scoped_lock lock(mutex_);

@@ -15,6 +15,7 @@ pinned(
     "Rules.AnAgentThatDiesBeforeEachAnswerIsReloadedThreeTimes",
 )
 pinned("Sessions: Conversations being read at once", "Chatting.Reads256ConversationsAtOnce")
+pinned("Sessions: A channel's deliveries in 20 ms", "UnderLoad.From64DeliveriesAtOncePromptsGiveWay")
 
 
 def prompt_after(rig: Rig, *earlier: str) -> str:

@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from functools import cache
 
-from harness import processes, web
+from harness import processes
 from harness.postgres import Postgres
 from harness.relay import Relay
 from harness.wait import until
@@ -22,6 +22,8 @@ from limits.trials.listeners import deliver
 from limits.wire import verdict
 
 trial, timeout = area("Store")
+
+pinned("Store: A SQLite file whose pages are checked at the start", "SqliteFile.HasItsPagesCheckedAtTheStartUpToFourMebibytes")
 
 CHECK_SECONDS = 0.12  # Of CPU, for a large store. A command's start takes far less.
 
@@ -113,16 +115,6 @@ def lock(rig: Rig, seconds: float) -> str:
     outcome = deliver(rig)
     release.join()
     return outcome
-
-
-@trial("The check of SQLite's pages at start", "info ready", margin=0.8)
-def pages_at_start(rig: Rig, seconds: float) -> str:
-    with large_store(rig):
-        serve = held_up(rig, "serve", seconds)
-        until(lambda: serve.poll() is not None or web.answers(rig.bridge.admin, "/readyz"), "a start or a refusal")
-        serve.terminate()
-        shown = serve.communicate()[0].decode()
-    return whole_if("it is damaged" in shown, shown)
 
 
 @trial("A PostgreSQL server that is silent", "^503.*does not answer", margin=0.6)

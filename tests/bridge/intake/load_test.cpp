@@ -1,0 +1,55 @@
+#include "tests/bridge/intake/fixture.hpp"
+
+namespace turnpike::intake {
+namespace {
+
+/// Each commit takes a second, so what has been stored by then shows what was taken up first.
+struct UnderLoad : Chatting {
+  Task<> deliver(channels::Inbound inbound) {
+    std::vector<channels::Inbound> events{std::move(inbound)};
+    const auto stored = co_await intake->inbox("work").accept(std::move(events), std::nullopt);
+    EXPECT_TRUE(stored);
+  }
+
+  /// Each comes by itself, and starts a thread.
+  void mention(int count) {
+    store.delay = 1s;
+    here.thread.clear();
+    for (int each = 0; each < count; ++each) deliveries.spawn(deliver(written("alice", "@bot go")));
+  }
+
+  Scope deliveries;
+};
+
+TEST_F(UnderLoad, From64DeliveriesAtOncePromptsGiveWay) {
+  mention(100);
+  executor.advance(2s);
+  EXPECT_EQ(allSessions().size(), 63U);
+  executor.advance(40ms);
+  EXPECT_EQ(allSessions().size(), 100U);
+}
+
+TEST_F(UnderLoad, AnAnswerGoesAheadOfOtherConversationsPrompts) {
+  startThread();
+  const auto row = park("make");
+  const auto approval = written("alice", "approve");
+  mention(1000);
+  executor.advance(500ms);
+  deliveries.spawn(deliver(approval));
+  executor.advance(3s);
+  EXPECT_FALSE(read(sessions::query::InteractionById{row.id}).interactions.at(0).pending());
+  EXPECT_LT(allSessions().size(), 1000U);
+}
+
+TEST_F(UnderLoad, AFollowUpIsKeptWhileItsThreadsFirstMessageIsBeingStored) {
+  store.delay = 1s;
+  const auto root = written("alice", "@bot one");
+  here.thread = root.message;
+  deliveries.spawn(deliver(root));
+  deliveries.spawn(deliver(written("alice", "two")));
+  executor.advance(10s);
+  EXPECT_EQ(turns(allSessions().at(0).id).size(), 2U);
+}
+
+}  // namespace
+}  // namespace turnpike::intake

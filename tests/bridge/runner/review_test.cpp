@@ -1,0 +1,61 @@
+#include "tests/support/bridge_fixture.hpp"
+
+namespace turnpike::runner {
+namespace {
+
+struct Reviewing : test::BridgeFixture {
+  Reviewing() {
+    begin();
+    row = park("make").id;
+  }
+
+  /// Gives how many reads the review took.
+  int restart() {
+    boot();
+    recover();
+    const int before = store.reads;
+    bridge->reviewPending();
+    executor.settle();
+    return store.reads - before;
+  }
+
+  bool pending() { return read(sessions::query::InteractionById{row}).interactions.at(0).pending(); }
+
+  static inline const sessions::Rule kDenial{.command = "make", .then = sessions::Then::deny};
+  sessions::InteractionId row;
+};
+
+TEST_F(Reviewing, PendingRowsAreNotReadAgainUnderTheSamePolicy) {
+  EXPECT_GT(restart(), 1);
+  EXPECT_EQ(restart(), 1);
+  EXPECT_TRUE(pending());
+}
+
+TEST_F(Reviewing, ANewRuleOfTheChannelRetiresWhatItDenies) {
+  restart();
+  roster.channels["work"].rules = {kDenial};
+  restart();
+  EXPECT_FALSE(pending());
+}
+
+TEST_F(Reviewing, ANewRuleOfTheAgentRetiresWhatItDenies) {
+  restart();
+  roster.agents["coder"].terms.rules = {kDenial};
+  restart();
+  EXPECT_FALSE(pending());
+}
+
+TEST_F(Reviewing, AReviewThatWasCutShortIsDoneAgain) {
+  restart();
+  roster.channels["work"].rules = {kDenial};
+  store.failing = true;
+  bridge->reviewPending();
+  executor.settle();
+  store.failing = false;
+  ASSERT_TRUE(pending());
+  restart();
+  EXPECT_FALSE(pending());
+}
+
+}  // namespace
+}  // namespace turnpike::runner
