@@ -79,7 +79,7 @@ def cycles(bench: Bench) -> None:
             ("Calls to Slack per cycle", "calls", {}),
             ("The driver's share of one core, %", "driver", {}),
         )
-        bench.report.row("Memory at its peak, MiB", theirs.mebibytes("VmHWM"), ours.mebibytes("VmHWM"))
+        bench.report.row("Memory at its peak, MiB", theirs.mebibytes("VmHWM"), ours.mebibytes("VmHWM"), most=1 / 8)
 
 
 def burst(bench: Bench) -> None:

@@ -101,7 +101,9 @@ def turnpike(driver: Driver, folder: Path) -> Bot:
         "webhooks": {"listen": f"127.0.0.1:{webhooks}"},
         "admin": {"listen": f"127.0.0.1:{admin}"},
         "agents": {"scripted": agent},
-        "channels": {"work": {"type": "slack", "agent": "scripted", "api_url": driver.api_url, "allow": ["U1"], **secrets}},
+        "channels": {
+            "work": {"type": "slack", "agent": "scripted", "api_url": driver.api_url, "allow": ["U1"], **secrets}
+        },
     }
     config = folder / "turnpike.yaml"
     config.write_text(json.dumps(settings))
