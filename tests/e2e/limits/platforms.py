@@ -25,6 +25,10 @@ def messages(rig: Rig, begin: Callable[[str], Conversation], reply: str) -> str:
     return whole_if(len(thread.posts()) == 1, f"{len(thread.posts())} messages")
 
 
+def nested_list(depth: int) -> str:
+    return "".join(f"{'  ' * level}- item\n" for level in range(depth + 1))
+
+
 def drafts(rig: Rig, begin: Callable[[str], Conversation], pause: float) -> str:
     """WHOLE if a reply that grows after each `pause` shows at every one of its lengths."""
     pieces, seen = 6, set()

@@ -13,6 +13,7 @@ from typing import Any
 from limits.table import Row
 
 WHOLE = "it worked whole"
+CUT = "Q…"
 PEAK_MEGABYTES = 64
 
 Probe = Callable[[Any, Any], str]
@@ -60,6 +61,11 @@ def pinned(row: str, unit_test: str) -> None:
 
 def whole_if(condition: object, otherwise: object) -> str:
     return WHOLE if condition else str(otherwise).replace(WHOLE, "it was taken, but not whole")
+
+
+def uncut(size: int, shown: str) -> str:
+    """WHOLE if a run of that many Qs is shown. One that was cut matches CUT."""
+    return whole_if("Q" * size in shown, shown)
 
 
 def trials() -> list[Trial]:

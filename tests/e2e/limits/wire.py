@@ -85,9 +85,9 @@ class Canned(socketserver.ThreadingTCPServer):
         threading.Thread(target=self.serve_forever, args=(0.1,), daemon=True).start()
 
     @classmethod
-    def of(cls, value: Any, size: int = 0, delay: float = 0) -> "Canned":
+    def of(cls, value: Any, size: int = 0, delay: float = 0, status: str = "200 OK") -> "Canned":
         body = compact(value).ljust(size)
-        return cls(head("HTTP/1.1 200 OK", Content_Length=len(body), Connection="close") + body, delay)
+        return cls(head(f"HTTP/1.1 {status}", Content_Length=len(body), Connection="close") + body, delay)
 
     def close(self) -> None:
         self.shutdown()

@@ -7,11 +7,11 @@ import shlex
 import signal
 import time
 
-from harness.agent import Step, emit, log, offer_commands, request, say, spawn_child, stop_reading, update, work
+from harness.agent import Step, emit, fail, log, offer_commands, request, say, spawn_child, stop_reading, update, work
 from harness.processes import is_running
 from harness.wait import until
 from limits.rig import PATIENCE, Rig
-from limits.trial import area, pinned, whole_if
+from limits.trial import CUT, area, pinned, uncut, whole_if
 from limits.wire import compact, filled
 
 trial, timeout = area("ACP agents")
@@ -166,3 +166,28 @@ def calls_size(rig: Rig, size: int) -> str:
     text = "x" * (size // 32)
     later = [update(sessionUpdate="tool_call", toolCallId=str(number), rawInput=text) for number in range(32)]
     return remembered_after(rig, later)
+
+
+@trial("An error that it reports", CUT)
+def error(rig: Rig, size: int) -> str:
+    return uncut(size, rig.play(fail("Q" * size)).text())
+
+
+@trial("A line that is not ACP, quoted in the notice", CUT)
+def stray_line(rig: Rig, size: int) -> str:
+    return uncut(size, rig.play(emit("Q" * size), work()).text())
+
+
+@trial("Lines of stderr in the notice that it failed", "^10 shown$")
+def last_words(rig: Rig, count: int) -> str:
+    shown = started_after(rig, f"yes Farewell | head -n {count} >&2; exit 1").count("Farewell")
+    return whole_if(shown == count, f"{shown} shown")
+
+
+@trial("The list of its modes, in the notice that one is missing", r"way\d+, Q+…")
+def mode_list(rig: Rig, size: int) -> str:
+    modes = [f"way{number:05}" for number in range(size // 10 - 1)]
+    last = "Q" * (size - 10 * len(modes))
+    rig.agent.behave(modes=(*modes, last))
+    rig.coder["mode"] = "absent"
+    return uncut(len(last), rig.play().text())

@@ -9,10 +9,15 @@ from harness.chat import Post
 from harness.faults import hold_receipt
 from harness.wait import until
 from limits.rig import Rig
-from limits.trial import WHOLE, area, whole_if
+from limits.trial import WHOLE, area, pinned, whole_if
 from limits.wire import filled
 
 trial, timeout = area("Answers and questions")
+
+pinned(
+    "Answers and questions: A card's age at a bare answer, if someone else settled the one before",
+    "Choosing.ForThreeSecondsAfterSomeoneElseSettledTheEarlierCardABareWordIsAskedForTheCode",
+)
 
 TEXT = {"type": "string"}
 

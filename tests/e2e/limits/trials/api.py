@@ -3,10 +3,11 @@
 import json
 
 from harness import web
-from harness.agent import command, work
+from harness.agent import command, question, work
 from harness.bridge import ADMIN_TOKEN
+from harness.wait import until
 from limits.rig import Rig
-from limits.trial import WHOLE, area, pinned, whole_if
+from limits.trial import CUT, WHOLE, area, pinned, uncut, whole_if
 from limits.wire import compact, filled, verdict
 
 trial, _ = area("API")
@@ -88,6 +89,18 @@ def ignored(rig: Rig, count: int) -> str:
     return whole_if(rig.api.get("/ignored", message="m0")["ignored"], "forgotten")
 
 
+@trial("An ignored message's ids", CUT)
+def ignored_id(rig: Rig, size: int) -> str:
+    rig.slack.announce(rig.slack.write("Not for the bot", by="Q" * size))
+    return uncut(size, json.dumps(until(lambda: rig.api.get("/ignored")["ignored"], "the note"), ensure_ascii=False))
+
+
+@trial("An unknown field of a form, quoted in the error", CUT)
+def stray_field(rig: Rig, size: int) -> str:
+    rig.play(question("Which?", name={"type": "string"}))
+    return uncut(size, rig.api.respond(rig.api.row("Which?"), "approve", content={"Q" * size: "x"}).json["detail"])
+
+
 @trial("A token's links, or its cookies", "^256 links and 256 cookies")
 def tickets(rig: Rig, count: int) -> str:
     """Each takes a slot at random, so it takes many more than `count` to fill them all."""
@@ -101,6 +114,20 @@ def tickets(rig: Rig, count: int) -> str:
     codes = [rig.api.call("POST", "/sign-in-links").json["code"] for _ in many]
     links = sum(sign_in(code=code).status == 200 for code in codes)
     return whole_if(links == cookies == count, f"{links} links and {cookies} cookies work")
+
+
+@trial("`turnpike_` cookies tried in a request, this port's first", "^401")
+def cookies_tried(rig: Rig, count: int) -> str:
+    port, body = rig.start().admin, compact({"token": ADMIN_TOKEN})
+    given = web.fetch(port, "POST", "/v1/sign-in", body, {"Content-Type": "application/json"}).headers["Set-Cookie"]
+    own = given.partition(";")[0]
+    stale = [f"turnpike_stale{number}=0" for number in range(count - 1)]
+
+    def whoami(last: str) -> str:
+        return verdict(web.fetch(port, "GET", "/v1/whoami", headers={"Cookie": "; ".join([*stale, last])}))
+
+    assert whoami(own) == WHOLE
+    return whoami(f"turnpike_other={own.partition('=')[2]}")
 
 
 pinned("API: A sign-in link's life", "ApiLimits.ALinkLastsTenMinutes")

@@ -4,7 +4,7 @@ import time
 
 from harness.bridge import ADMIN_TOKEN
 from limits.rig import Rig
-from limits.trial import WHOLE, area, pinned, whole_if
+from limits.trial import CUT, WHOLE, area, pinned, uncut, whole_if
 from limits.wire import Canned
 
 trial, timeout = area("Commands")
@@ -39,6 +39,17 @@ def slow_bridge(rig: Rig, seconds: float) -> str:
 @trial("The bridge's reply", "limit", peak=600)
 def large_reply(rig: Rig, size: int) -> str:
     return call(rig, Canned.of(NOTHING_PENDING, size))
+
+
+@trial("The error of such a call", CUT)
+def error(rig: Rig, size: int) -> str:
+    size -= len("the bridge answered 400: ")
+    return uncut(size, call(rig, Canned.of({"detail": "Q" * size}, status="400 Bad Request")))
+
+
+@trial("An unknown command, quoted in the error", CUT)
+def misuse(rig: Rig, size: int) -> str:
+    return uncut(size, rig.run("Q" * size))
 
 
 @trial("An answer to `init`", "over 4096 bytes")

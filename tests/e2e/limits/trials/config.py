@@ -6,7 +6,7 @@ from harness import web_chat
 from harness.bridge import to_yaml
 from harness.tls import Certificate
 from limits.rig import Rig
-from limits.trial import WHOLE, area, whole_if
+from limits.trial import CUT, WHOLE, area, uncut, whole_if
 
 trial, _ = area("Config")
 
@@ -105,3 +105,8 @@ def max_runs(rig: Rig, count: int) -> str:
 def lease(rig: Rig, seconds: int) -> str:
     rig.config.update(store="postgresql://127.0.0.1:1/none", cluster={"lease": f"{max(seconds * 1000, 999)}ms"})
     return check(rig)
+
+
+@trial("An unknown key, quoted in a fault", CUT)
+def unknown_key(rig: Rig, size: int) -> str:
+    return uncut(size, check(rig, f"{'Q' * size}: 1\n"))

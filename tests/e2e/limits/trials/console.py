@@ -6,15 +6,31 @@ from typing import TYPE_CHECKING
 
 from harness.agent import say
 from harness.wait import until
+from limits.platforms import nested_list
 from limits.rig import Rig
 from limits.trial import area, whole_if
 
 if TYPE_CHECKING:
     from playwright.sync_api import Locator, Page
 
-trial, _ = area("Console")
+trial, timeout = area("Console")
 
 NEW_ID = "id || '_' || n"
+HIT_AFTER = """(seconds) => {
+  const buttons = () => [...document.querySelectorAll(".decides button")];
+  const known = new Set(buttons());
+  window.hit = new Promise((resolve) => {
+    new MutationObserver((_, observer) => {
+      const fresh = buttons().find((button) => !known.has(button));
+      if (!fresh) return;
+      observer.disconnect();
+      setTimeout(() => {
+        const { x, y, width, height } = fresh.getBoundingClientRect();
+        resolve(fresh.contains(document.elementFromPoint(x + width / 2, y + height / 2)));
+      }, seconds * 1000);
+    }).observe(document.body, { childList: true, subtree: true });
+  });
+}"""
 
 
 def visit(rig: Rig, fragment: str) -> "Page":
@@ -151,3 +167,38 @@ def decisions(rig: Rig, count: int) -> str:
     copy_first(rig, "interactions", count - 1, id=NEW_ID)
     counted = visit(rig, "/health").locator("dt:text('Latest decisions') + dd").text_content()
     return whole_if(counted == str(count), f"{counted} counted")
+
+
+@trial("List depth in a chat", "^depth 6$")
+def depth(rig: Rig, levels: int) -> str:
+    rig.room.say(rig.agent.cue(say(nested_list(levels))))
+    rig.turn()
+    last = visit(rig, "/chat/web").get_by_role("log").locator(".item").nth(levels)
+    shown = round(last.evaluate("(item) => parseFloat(item.style.marginInlineStart)") / 1.25)
+    return whole_if(shown == levels, f"depth {shown}")
+
+
+@timeout("A call to the bridge, besides any wait for news", "^no answer$", margin=2)
+def call(rig: Rig, seconds: float) -> str:
+    [row] = ask(rig)
+    page, held = visit(rig, "/inbox"), []
+    page.route("**/respond", lambda route: held.append(route))
+    with page.expect_request("**/respond"):
+        page.get_by_role("button", name="Approve", exact=True).click()
+    page.wait_for_timeout(seconds * 1000)
+    if page.get_by_text("Turnpike did not answer.").count():
+        return "no answer"
+    held[0].continue_()
+    page.locator(".card.pending").wait_for(state="detached")
+    return whole_if(rig.api.get(f"/interactions/{row['id']}")["status"] == "answered", "not answered")
+
+
+@timeout("A pointer's press after a card's button appears or moves", "^ignored$", margin=0.4)
+def hold(rig: Rig, seconds: float) -> str:
+    """The page itself looks for what a pointer would hit, so that the driver adds no delay."""
+    ask(rig)
+    page = visit(rig, "/inbox")
+    page.locator(".card").wait_for()
+    page.evaluate(HIT_AFTER, seconds)
+    ask(rig)
+    return whole_if(page.evaluate("window.hit"), "ignored")

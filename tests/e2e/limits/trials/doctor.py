@@ -1,13 +1,18 @@
 """What `doctor` waits for, and how much of it is shown."""
 
 import json
+import subprocess
 import time
+from email.utils import formatdate
+from pathlib import Path
 
 from harness import web, web_chat
+from harness.tls import Certificate
+from limits.platforms import SLACK_BOT
 from limits.rig import Rig
 from limits.trial import area, whole_if
 from limits.trials.store import held_up, large_store
-from limits.wire import Canned
+from limits.wire import Canned, compact, head
 
 trial, timeout = area("Commands")
 
@@ -34,6 +39,15 @@ def survey(rig: Rig, rooms: list[str], delay: float = 0) -> str:
     account = {"homeserver": rig.own(web.Server(respond)).url, "access_token": "token-for-tests"}
     rig.config["channels"]["work"] = {"type": "matrix", "agent": "coder", "allow": ["@alice:hs"], **account}
     return findings(rig, "channel")
+
+
+def clock(rig: Rig, skew: float) -> str:
+    """The finding about the clock, if Slack's is that far ahead."""
+    body, date = compact(SLACK_BOT), formatdate(time.time() + skew, usegmt=True)
+    url = rig.own(Canned(head("HTTP/1.1 200 OK", Content_Length=len(body), Connection="close", Date=date) + body)).url
+    account = {"api_url": url, "bot_token": "xoxb-for-tests", "signing_secret": "signing-for-tests"}
+    rig.config["channels"]["work"] = {"type": "slack", "agent": "coder", "allow": ["U0ALICE"], **account}
+    return findings(rig, "clock")
 
 
 @timeout("A check of `doctor`'s", "broken: gave no answer within 15s", margin=2)
@@ -82,3 +96,32 @@ def finding(rig: Rig, size: int) -> str:
     room = "!" + ":hs".rjust(size - len(UNREADABLE) - 1, "r")
     found = survey(rig, [room])
     return whole_if(f"{UNREADABLE}{room}\n" in found, found)
+
+
+@trial("The clock's distance from a platform's", "^warning: is .* behind", margin=3)
+def notable_skew(rig: Rig, seconds: float) -> str:
+    found = clock(rig, seconds)
+    return whole_if(found.startswith("ok: agrees"), found)
+
+
+@trial("That distance, for no more than a warning", "^broken: is .* behind", margin=3)
+def fatal_skew(rig: Rig, seconds: float) -> str:
+    found = clock(rig, seconds)
+    return whole_if(found.startswith("warning"), found)
+
+
+@trial("A certificate's remaining life", "warning: its certificate expires", margin=86400)
+def certificate_life(rig: Rig, seconds: int) -> str:
+    pair = Certificate(rig.folder, "DNS:localhost")
+    signing = ["-in", pair.file, "-signkey", pair.key, "-days", str(seconds // 86400)]
+    Path(pair.file).write_bytes(subprocess.run(["openssl", "x509", *signing], check=True, capture_output=True).stdout)
+    rig.config["admin"]["tls"] = pair.settings
+    found = findings(rig, "listener")
+    return whole_if("its certificate lasts" in found, found)
+
+
+@trial("An API token's length", "warning: the token admin is short")
+def token(rig: Rig, size: int) -> str:
+    rig.config["admin"]["token"] = rig.bridge.secret("SHORT_TOKEN", "t" * size)
+    found = findings(rig, "listener")
+    return whole_if(found and "short enough" not in found, found)

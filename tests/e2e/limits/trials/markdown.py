@@ -1,6 +1,7 @@
 """An agent's Markdown."""
 
 from harness.agent import say
+from limits.platforms import nested_list
 from limits.rig import Rig
 from limits.trial import area, whole_if
 
@@ -23,7 +24,7 @@ def parsed(rig: Rig, size: int) -> str:
 
 @trial("List depth", "^depth 8$")
 def depth(rig: Rig, levels: int) -> str:
-    last = blocks_of(rig, "".join(f"{'  ' * level}- item\n" for level in range(levels + 1)))[-1]
+    last = blocks_of(rig, nested_list(levels))[-1]
     return whole_if(last["depth"] == levels, f"depth {last['depth']}")
 
 

@@ -3,18 +3,21 @@
 import itertools
 import json
 import queue
+import threading
 import time
 from contextlib import suppress
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from harness import web
-from harness.agent import say, work
+from harness.agent import say, share_file, work
 from harness.wait import until
+from limits.platforms import nested_list
 from limits.rig import PATIENCE, Rig
-from limits.trial import WHOLE, area, pinned, whole_if
+from limits.trial import CUT, WHOLE, area, pinned, uncut, whole_if
 from limits.wire import Canned, compact, verdict
 
 trial, timeout = area("Matrix")
+markdown_trial, _ = area("Markdown")
 
 pinned("Matrix: A message with its formatting", "MatrixLimits.AMessageWithItsFormatting")
 pinned(
@@ -55,6 +58,13 @@ def message(text: str, root: dict | None = None) -> dict:
 
 def mention(text: str, root: dict | None = None) -> dict:
     return message(f"{BOT}: {text}", root)
+
+
+def with_pills(body: str, *pills: tuple[str, str]) -> dict:
+    """Each pill is a user and a label."""
+    html = " ".join(f'<a href="https://matrix.to/#/{user}">{label}</a>' for user, label in pills)
+    content = {"msgtype": "m.text", "body": body, "format": "org.matrix.custom.html", "formatted_body": html}
+    return event("m.room.message", content)
 
 
 def chatter(count: int) -> list[dict]:
@@ -243,3 +253,84 @@ def call(rig: Rig, seconds: float) -> str:
     home.happen(mention("Hello"))
     rig.turn()
     return whole_if(sum("m.new_content" not in each["content"] for each in home.sent) == 1, "tried again")
+
+
+@trial("Pills read in a message", "^missed$")
+def pills(rig: Rig, count: int) -> str:
+    Homeserver(rig).happen(with_pills("Buried", *[(ALICE, "Alice")] * (count - 1), (BOT, "Bot")), mention("Latest"))
+    return heard(rig, "Buried")
+
+
+@trial("The label of a pill for the bot", "Ask Q+ why")
+def pill_label(rig: Rig, size: int) -> str:
+    Homeserver(rig).happen(with_pills(f"Ask {'Q' * size} why", (BOT, "Q" * size)))
+    prompt = rig.agent.notes("prompt")["text"]
+    return whole_if("why" in prompt and "QQ" not in prompt, prompt)
+
+
+@markdown_trial("List depth", "^depth 8$")
+def depth(rig: Rig, levels: int) -> str:
+    home = Homeserver(rig)
+    home.happen(mention(rig.agent.cue(say(nested_list(levels)))))
+    rig.turn()
+    content = home.sent[-1]["content"]
+    shown = content.get("m.new_content", content)["formatted_body"].count("<ul>") - 1
+    return whole_if(shown == levels, f"depth {shown}")
+
+
+@trial("An edit's summary, for clients that show no edits", CUT)
+def edit_summary(rig: Rig, size: int) -> str:
+    home = Homeserver(rig)
+    home.happen(mention(rig.agent.cue(say("Q"), work("more"), say("Q" * (size - 1)))))
+    until(lambda: home.sent, "the draft", PATIENCE)
+    rig.agent.open("more")
+    rig.turn()
+    edit = home.sent[-1]["content"]
+    assert edit["m.new_content"]["body"] == "Q" * size
+    return uncut(size, edit["body"])
+
+
+@trial("A homeserver's error", CUT)
+def error(rig: Rig, size: int) -> str:
+    refusal = Canned.of({"errcode": "M_UNKNOWN_TOKEN", "error": "Q" * size}, status="401 Unauthorized")
+    return uncut(size, connect(rig, rig.own(refusal).url, SERVICE))
+
+
+@trial("Uploads remembered for files not yet posted", "^uploaded 2 times$")
+def uploads(rig: Rig, count: int) -> str:
+    """The first file's post is held up, and then put off. Meanwhile, every other post is refused."""
+    uploaded, release = [], threading.Event()
+    rig.callback(release.set)
+
+    class Picky(Homeserver):
+        def _respond(self, request: web.Request) -> web.Response:
+            if "/upload?" in request.path:
+                uploaded.append(request.body)
+                return web.Response.of({"content_uri": f"mxc://localhost/{request.body.decode()}"})
+            if "/send/" in request.path and b"first" not in request.body:
+                return web.Response(403, compact({"errcode": "M_FORBIDDEN"}))
+            if b"mxc://localhost/first" in request.body and not release.is_set():
+                release.wait(PATIENCE)
+                return web.Response(429, compact({"errcode": "M_LIMIT_EXCEEDED"}))
+            return super()._respond(request)
+
+    home = Picky(rig)
+    home.happen(mention(rig.agent.cue(share_file("first.bin", b"first"))))
+    until(lambda: uploaded, "the first upload")
+    others = [share_file(f"{number}.bin", b"other%d" % number) for number in range(count - 1)]
+    home.happen(*(mention(rig.agent.cue(*others[at : at + 10])) for at in range(0, len(others), 10)))
+    until(lambda: len(set(uploaded)) == count, "every upload", PATIENCE)
+    rig.catch_up()
+    release.set()
+    until(lambda: "mxc://localhost/first" in str(home.sent), "the first file's post", PATIENCE)
+    return whole_if(uploaded.count(b"first") == 1, f"uploaded {uploaded.count(b'first')} times")
+
+
+@trial("The server or the id in a file's `mxc://` address", "not sent to the agent")
+def media_id(rig: Rig, size: int) -> str:
+    home = Homeserver(rig)
+    content = {"msgtype": "m.file", "body": "a.bin", "url": f"mxc://localhost/{'m' * size}"}
+    home.happen(event("m.room.message", {**content, "m.mentions": {"user_ids": [BOT]}}))
+    until(lambda: home.sent, "a reply")
+    rig.drain()
+    return whole_if(rig.agent.files(), home.sent)

@@ -2,6 +2,8 @@
 
 import json
 import math
+import socket
+import threading
 import time
 
 from harness import block_kit, web
@@ -11,10 +13,10 @@ from harness.faults import Fault, lose_receipt
 from harness.slack import ALICE, BOB, MENTION, Slack, Thread, envelope
 from harness.slack_socket import PONG, Link
 from harness.wait import until
-from limits.platforms import SLACK_BOT, SPLIT, drafts, first_call, hung_up, messages, tries
+from limits.platforms import SLACK_BOT, SPLIT, drafts, first_call, hung_up, messages, nested_list, tries
 from limits.rig import PATIENCE, Rig
-from limits.trial import area, pinned, whole_if
-from limits.wire import Canned, late
+from limits.trial import CUT, area, pinned, uncut, whole_if
+from limits.wire import Canned, compact, late
 
 trial, timeout = area("Slack")
 
@@ -73,11 +75,21 @@ def over_socket(rig: Rig, link: type[Link] = Link, opening: Fault | None = None)
     return rig.serve(slack)
 
 
-def ask_form(rig: Rig, option: str) -> tuple[Thread, Post]:
-    form = question("Which?", name={"type": "string"}, pick={"type": "string", "enum": [option, "other"]})
+def ask_form(rig: Rig, option: str, message: str = "Which?") -> tuple[Thread, Post]:
+    form = question(message, name={"type": "string"}, pick={"type": "string", "enum": [option, "other"]})
     thread = rig.slack.mention(rig.agent.cue(form))
     rig.turn()
     return thread, next(post for post in thread.posts() if "Answer" in post.buttons)
+
+
+def rate_limit(seconds: int) -> Fault:
+    return lambda _: web.Response(429, compact({"ok": False, "error": "ratelimited"}), {"Retry-After": str(seconds)})
+
+
+def reply_of(rig: Rig, markdown: str) -> dict:
+    thread = rig.slack.mention(rig.agent.cue(say(markdown)))
+    rig.turn()
+    return thread.posts()[-1].wire
 
 
 @trial("One message", SPLIT)
@@ -222,3 +234,95 @@ def lost_post(rig: Rig, calls: int) -> str:
     oldest = int(api.called("conversations.replies")[0].arguments["oldest"])
     assert int(float(thread.root)) <= oldest + 600 <= float(thread.posts()[0].id)
     return whole_if(len(thread.posts()) == 1, f"{len(thread.posts())} copies")
+
+
+@trial("A pause that Slack asks for in that search", "^the try failed$")
+def pause_in_search(rig: Rig, seconds: int) -> str:
+    """The pause is not sat out: a try that ends is logged at once."""
+    api, more = rig.slack.api, {"ok": True, "messages": [], "response_metadata": {"next_cursor": "0"}}
+    rig.slack.echoes = False
+    api.inject(lose_receipt, "Once")
+    api.inject(lambda _: web.Response.of(more), method="conversations.replies")
+    api.inject(rate_limit(seconds), method="conversations.replies")
+    rig.slack.mention(rig.agent.cue(say("Once")))
+    until(lambda: api.called("conversations.replies")[1:], "the second page")
+    time.sleep(2)
+    assert len(api.called("conversations.replies")) == 2
+    return whole_if("ratelimited" not in rig.bridge.log, "the try failed")
+
+
+@trial("A message's text in a notification", CUT)
+def notification(rig: Rig, size: int) -> str:
+    reply = reply_of(rig, "Q" * size)
+    assert block_kit.text_of(reply).strip() == "Q" * size
+    return uncut(size, reply["text"])
+
+
+@trial("A message sent again as plain text, once escaped", "^a block$")
+def plain(rig: Rig, size: int) -> str:
+    rig.slack.api.inject(lambda _: web.Response.of({"ok": False, "error": "invalid_blocks"}), "QQ", "chat.postMessage")
+    rig.slack.api.inject(lambda _: web.Response.of({"ok": False, "error": "invalid_blocks"}), "QQ", "chat.update")
+    text = "&" * 200 + "Q" * (size - 200 * len("&amp;"))
+    reply = reply_of(rig, text)
+    assert block_kit.text_of(reply).strip() == text
+    return whole_if(not reply.get("blocks"), "a block")
+
+
+@trial("List depth", "^depth 6$")
+def depth(rig: Rig, levels: int) -> str:
+    *_, last = block_kit.nodes(reply_of(rig, nested_list(levels))["blocks"], "rich_text_list")
+    return whole_if(last["indent"] == levels, f"depth {last['indent']}")
+
+
+@trial("A question, or its list of long options, in a modal", CUT)
+def modal_text(rig: Rig, size: int) -> str:
+    thread, card = ask_form(rig, "one", "Q" * size)
+    return uncut(size, thread.open_modal(card).view["blocks"][0]["text"]["text"])
+
+
+@trial("An error's code", CUT)
+def error(rig: Rig, size: int) -> str:
+    return uncut(size, first_call(rig, Canned.of({"ok": False, "error": "Q" * size}), "slack"))
+
+
+@trial("Unsent bytes on the socket, behind a stalled write", "^1 dropped$", margin=1000, peak=100)
+def unsent(rig: Rig, size: int) -> str:
+    """An acknowledgement repeats its envelope's id. Small segments keep the kernel from taking all of the first."""
+    reading = threading.Event()
+    rig.callback(reading.set)
+
+    class Deaf(Link):
+        def _listen(self) -> None:
+            reading.wait()
+            super()._listen()
+
+    slack = Slack()
+    sockets = slack.api.sockets
+    sockets.RequestHandlerClass = Deaf
+    sockets.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_MAXSEG, 1000)
+    rig.channel["socket_mode"] = True
+    rig.serve(slack)
+    names = [letter * (size // 8) for letter in "abcdefgh"]
+    for name in ["s" * 2**21, *names]:
+        until(sockets.newest, "a socket").send({"type": "events_api", "envelope_id": name, "payload": {}})
+    direct = {**slack.write("Hello", channel="D0ALICE"), "channel_type": "im"}
+    sockets.push("events_api", json.loads(envelope(direct)))
+    rig.turn()
+    reading.set()
+    until(lambda: names[0] in sockets.acks, "the writing to go on", PATIENCE)
+    last = sockets.push("events_api", {})
+    until(lambda: last in sockets.acks, "every acknowledgement", PATIENCE)
+    dropped = sum(name not in sockets.acks for name in names)
+    return whole_if(not dropped, f"{dropped} dropped")
+
+
+@trial("Tries at a page of those, if rate-limited", "^a warning$")
+def page_tries(rig: Rig, count: int) -> str:
+    slack = over_socket(rig)
+    thread = slack.mention("Hello")
+    rig.turn()
+    slack.api.inject(rate_limit(1), method="conversations.replies", times=count - 1)
+    thread.write("In the outage")
+    slack.api.sockets.drop()
+    rig.turn(2)
+    return whole_if("may have been missed" not in rig.bridge.log, "a warning")

@@ -23,7 +23,10 @@ from limits.wire import verdict
 
 trial, timeout = area("Store")
 
-pinned("Store: A SQLite file whose pages are checked at the start", "SqliteFile.HasItsPagesCheckedAtTheStartUpToFourMebibytes")
+pinned(
+    "Store: A SQLite file whose pages are checked at the start",
+    "SqliteFile.HasItsPagesCheckedAtTheStartUpToFourMebibytes",
+)
 
 CHECK_SECONDS = 0.12  # Of CPU, for a large store. A command's start takes far less.
 
@@ -168,3 +171,28 @@ pinned("Store: Retries of an event that keeps losing to other nodes", "ApiLimits
 pinned("Store: Rows of a kind that `retention` removes at once", "Retention.RemovesTwentyRowsEveryFiftyMilliseconds")
 pinned("Store: Rows in a batch of `migrate`", "Copying.AMigrationKeepsTheRowsAndTheirNumbering")
 pinned("Store: A batch's size", "StoreLimits.ABatchOfAMigrationEndsAtFourMebibytes")
+
+
+def kept_at_age(rig: Rig, table: str, column: str, seconds: float) -> str:
+    """WHOLE if the shortest `retention` spares a table's rows at that age."""
+
+    def count() -> int:
+        with closing(sqlite3.connect(rig.bridge.store_file, timeout=15)) as store:
+            return store.execute(f"SELECT count(*) FROM {table}").fetchone()[0]
+
+    rig.config["retention"] = "1s"
+    rig.play()
+    assert count()
+    rig.bridge.sql(f"UPDATE {table} SET {column} = {int((time.time() - seconds) * 1000)}")
+    time.sleep(3)
+    return whole_if(count(), "removed")
+
+
+@trial("An open session's idle life, if `retention` is shorter", "^removed$", margin=60)
+def idle_life(rig: Rig, seconds: float) -> str:
+    return kept_at_age(rig, "sessions", "updated_at", seconds)
+
+
+@trial("The life of a handled event's key, if `retention` is shorter", "^removed$", margin=60)
+def key_life(rig: Rig, seconds: float) -> str:
+    return kept_at_age(rig, "inbox", "received_at", seconds)

@@ -3,12 +3,13 @@
 import time
 
 from harness import web
+from harness.agent import say
 from harness.telegram import Telegram
 from harness.wait import until
-from limits.platforms import SPLIT, drafts, messages, tries
+from limits.platforms import SPLIT, drafts, first_call, messages, nested_list, tries
 from limits.rig import Rig
-from limits.trial import area, pinned, whole_if
-from limits.wire import late
+from limits.trial import CUT, area, pinned, uncut, whole_if
+from limits.wire import Canned, late
 
 trial, timeout = area("Telegram")
 
@@ -61,3 +62,29 @@ def poll(rig: Rig, seconds: float) -> str:
 def call(rig: Rig, seconds: float) -> str:
     rig.telegram.api.inject(late(seconds), "Slowly")
     return tries(rig, rig.telegram.mention, lambda: len(rig.telegram.api.post_times("Slowly")))
+
+
+@trial("List depth", "^depth 4$")
+def depth(rig: Rig, levels: int) -> str:
+    thread = rig.telegram.mention(rig.agent.cue(say(nested_list(levels))))
+    rig.turn()
+    last = thread.text().splitlines()[-1]
+    shown = (len(last) - len(last.lstrip())) // 3
+    return whole_if(shown == levels, f"depth {shown}")
+
+
+@trial("An error's description", CUT)
+def error(rig: Rig, size: int) -> str:
+    refusal = Canned.of({"ok": False, "error_code": 401, "description": "Q" * size}, status="401 Unauthorized")
+    return uncut(size, first_call(rig, refusal, "telegram"))
+
+
+@timeout("Notices in a chat that a forward does nothing", "^1 notice$")
+def forwards(rig: Rig, seconds: float) -> str:
+    chat, origin = rig.telegram.direct(), {"type": "hidden_user", "sender_user_name": "Carol", "date": 1}
+    chat.say("approve", forward_origin=origin)
+    chat.shows("forwarded")
+    time.sleep(seconds)
+    chat.say("approve", forward_origin=origin)
+    time.sleep(2)
+    return whole_if(len(chat.posts()) == 2, f"{len(chat.posts())} notice")

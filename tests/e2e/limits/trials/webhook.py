@@ -4,7 +4,7 @@ from harness.wait import until
 from harness.webhook import now
 from limits.platforms import SPLIT, first_call, messages, tries
 from limits.rig import Rig
-from limits.trial import WHOLE, area, pinned
+from limits.trial import CUT, WHOLE, area, pinned, uncut
 from limits.wire import Canned, compact, late, verdict
 
 trial, timeout = area("Webhook channel")
@@ -46,3 +46,8 @@ def ping(rig: Rig, seconds: float) -> str:
 def post(rig: Rig, seconds: float) -> str:
     rig.chat.faults.inject(late(seconds), "Slowly")
     return tries(rig, rig.chat.mention, lambda: len(rig.chat.faults.times("Slowly")))
+
+
+@trial("The `error` in that body", CUT)
+def error(rig: Rig, size: int) -> str:
+    return uncut(size, first_call(rig, Canned.of({"error": "Q" * size}, status="403 Forbidden"), "webhook"))
