@@ -46,13 +46,14 @@ Task<> Lanes::serve() {
     Entry& entry = *queue.front();
     queue.pop_front();
     Lane& lane = entry.second;
+    const bool urgent = lane.urgent;
     lane = {.state = Lane::State::working};
     const auto again = co_await work_(entry.first);
     if (lane.poked) {
       enqueue(entry);
     } else if (again) {
       lane.state = Lane::State::resting;
-      lane.retry = executor_.after(*again, [this, &entry] { poke(entry.first); });
+      lane.retry = executor_.after(*again, [this, &entry, urgent] { poke(entry.first, urgent); });
     } else {
       lanes_.erase(lanes_.find(entry.first));
     }

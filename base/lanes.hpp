@@ -29,7 +29,7 @@ class Lanes {
   /// At most `width` lanes are worked at once. One that waits for its time takes up none of them.
   Lanes(Executor& executor, std::size_t width, Work work);
 
-  /// There may be more to do in this lane. An urgent one goes before all that are not.
+  /// There may be more to do in this lane. An urgent one goes before all that are not, and so does its retry.
   void poke(const Key& key, bool urgent = false);
 
   /// Leaves the thread to others: for that long, lanes that are not urgent are taken up one at a time.

@@ -112,7 +112,7 @@ Task<Result<std::optional<Time>>> Outbox::attempt(const sessions::Output& output
 }
 
 Task<Result<sessions::Progress>> Outbox::deliver(const sessions::Output& output, const Outlet& outlet) {
-  const sessions::query::Subject query{output.owner, output.index};
+  const sessions::query::Subject query{output.owner, output.index, output.kind == sessions::OutputKind::file};
   auto subject = co_await store_.read(query);
   if (!subject) co_return fail(subject.error());
 

@@ -97,6 +97,9 @@ Task<> Service::keepSweeping() {
 
 /// The slow poll is not thorough: it leaves recent messages to the node that took them.
 Task<Result<>> Service::sweep(bool thorough) {
+  const bool apply = !configApplied_;
+  // A store that takes no commit raises no card either, and must not keep the bridge from starting.
+  if (apply) co_await bridge_.expectReview(api_.recovered);
   if (auto started = co_await outbox_->start(); !started) co_return started;
 
   // Acknowledged messages go first, so that a stop among them is not recorded as a crash.
@@ -105,8 +108,8 @@ Task<Result<>> Service::sweep(bool thorough) {
   const Duration patience = api_.recovered ? kBusyBacklogWait : kBacklogWait;
   co_await intake_.drained(patience);
 
-  const bool apply = !std::exchange(configApplied_, true);
   if (apply) {
+    configApplied_ = true;
     const std::vector<loops::FileLoop> wanted = settings_.loops;
     if (auto installed = co_await loops::install(wanted, *store_, bridge_); !installed) {
       configApplied_ = false;

@@ -56,6 +56,7 @@ void Service::install(Settings settings, Parts parts) {
   for (auto& [name, channel] : parts.channels) stations_[name] = {channels_.lend(std::move(channel))};
   for (auto& [name, terms] : roster_.channels) terms = {};
   for (const auto& [name, channel] : settings_.channels) roster_.channels[name] = channel.terms;
+  roster_.version = TURNPIKE_VERSION;
   wire();
 }
 

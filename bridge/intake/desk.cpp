@@ -13,13 +13,10 @@ sessions::Place placeOf(const Inbound& inbound) {
                                 : sessions::Place::inThread(inbound.room, inbound.thread);
 }
 
-bool startsThread(const Inbound& inbound, const Desk& desk) {
-  return desk.abilities.threads && inbound.kind == Inbound::Kind::message && !inbound.direct &&
-         inbound.thread.empty() && !inbound.message.empty();
-}
-
 sessions::Place replyPlaceOf(const Inbound& inbound, const Desk& desk) {
-  return startsThread(inbound, desk) ? sessions::Place::inThread(inbound.room, inbound.message) : placeOf(inbound);
+  const bool startsThread = desk.abilities.threads && inbound.kind == Inbound::Kind::message && !inbound.direct &&
+                            inbound.thread.empty() && !inbound.message.empty();
+  return startsThread ? sessions::Place::inThread(inbound.room, inbound.message) : placeOf(inbound);
 }
 
 Task<sessions::Person> withGroups(const Desk& desk, sessions::Person person, std::vector<sessions::Actor> approvers) {

@@ -47,10 +47,7 @@ struct Services {
 /// Where something was said.
 sessions::Place placeOf(const channels::Inbound& inbound);
 
-/// A message at the top of a shared room does, where the platform has threads.
-bool startsThread(const channels::Inbound& inbound, const Desk& desk);
-
-/// Where to answer it: where it was said, or in the thread that it starts.
+/// Where to answer it: the same, except that a message at the top of a shared room starts a thread.
 sessions::Place replyPlaceOf(const channels::Inbound& inbound, const Desk& desk);
 
 }  // namespace turnpike::intake

@@ -18,11 +18,9 @@ constexpr int kLivelyRows = 100;
 constexpr int kRushDeliveries = 64;
 constexpr Duration kRushWindow = 20ms;
 
-/// An answer or a command, which must not wait behind other conversations' prompts. A message that would start a thread
-/// is rarely one, and those are what come in floods.
+/// An answer or a command, which must not wait behind other conversations' prompts.
 bool isUrgent(const channels::Inbound& inbound, const Desk& desk) {
-  if (inbound.kind != channels::Inbound::Kind::message) return true;
-  return !startsThread(inbound, desk) &&
+  return inbound.kind != channels::Inbound::Kind::message ||
          !std::holds_alternative<reading::Ordinary>(readMessage(inbound.text, desk.vocabulary));
 }
 

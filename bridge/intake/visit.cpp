@@ -90,12 +90,8 @@ Task<Handling> Visit::say(sessions::Words words) { co_return co_await notify(ent
 Task<Handling> Visit::whisper(sessions::Words words) { co_return co_await notify(entry.key, std::move(words), true); }
 
 Task<Handling> Visit::whisperOnce(std::string topic, sessions::Words words) {
+  // The store ignores a notice that it already has.
   const std::string identity = topic + "\n" + person.id;
-  // Wanting it again from here would leave it due in its first conversation, which nothing then wakes.
-  const sessions::query::Subject query{noticeOwner(desk, identity)};
-  const auto earlier = co_await services.store.read(query);
-  if (!earlier) co_return fail(earlier.error());
-  if (!earlier->outputs.empty()) co_return co_await finish();
   co_return co_await notify(identity, std::move(words), true);
 }
 

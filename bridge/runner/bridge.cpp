@@ -134,6 +134,11 @@ Task<Result<>> Bridge::recover() {
   co_return recovered;
 }
 
+Task<Result<>> Bridge::expectReview(bool always) {
+  reviewing_.cancel();
+  return voidReview(surroundings_, always);
+}
+
 void Bridge::reviewPending() {
   reviewing_.cancel();
   reviewing_.spawn(review(*this, surroundings_));
@@ -216,8 +221,9 @@ void Bridge::wakePolls() {
 }
 
 void Bridge::hear(const sessions::News& news) {
-  for (const auto& [channel, conversation] : news.outboxes) {
-    wanted_({{.channel = channel, .place = {.conversation = conversation}}});
+  for (const auto& [channel, conversation, card] : news.outboxes) {
+    const auto kind = card ? sessions::OutputKind::card : sessions::OutputKind::notice;
+    wanted_({{.kind = kind, .channel = channel, .place = {.conversation = conversation}}});
   }
   wakePolls();
   for (const auto& [id, node, wakeAt] : news.sessions) {

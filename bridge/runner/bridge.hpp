@@ -46,6 +46,9 @@ class Bridge {
   /// again whenever something may have been missed, and leaves other live nodes' sessions to them.
   Task<Result<>> recover();
 
+  /// Comes as soon as the roster has changed. See review.hpp.
+  Task<Result<>> expectReview(bool always);
+
   /// Retires, in the background, the cards that nobody can approve under the present policy.
   void reviewPending();
 

@@ -27,7 +27,7 @@ std::string spelledOut(const sessions::ChannelTerms& terms) {
 }
 
 std::string policyDigest(const Roster& roster) {
-  std::string text;
+  std::string text = roster.version;
   for (const auto& [name, terms] : roster.channels) {
     if (roster.hasChannel(name)) text += fmt::format("channel {} {}\n", name, spelledOut(terms));
   }
@@ -41,6 +41,12 @@ Task<Result<>> noteReview(const Surroundings& surroundings, std::string policy) 
   sessions::Changes changes;
   changes.reviews.push_back({surroundings.self.node, std::move(policy)});
   return surroundings.store.commit(std::move(changes));
+}
+
+Task<bool> wasReviewed(const Surroundings& surroundings, std::string policy) {
+  const sessions::query::ReviewBy ours{surroundings.self.node};
+  const auto last = co_await surroundings.store.read(ours);
+  co_return last && !last->reviews.empty() && last->reviews.front().policy == policy;
 }
 
 /// Waking a session is what retires its hopeless cards.
@@ -57,14 +63,16 @@ Task<bool> reviewRow(Bridge& bridge, const Surroundings& surroundings, const ses
 
 }  // namespace
 
+Task<Result<>> voidReview(const Surroundings& surroundings, bool always) {
+  const bool reviewed = co_await wasReviewed(surroundings, policyDigest(surroundings.roster));
+  if (reviewed && !always) co_return Result<>();
+  co_return co_await noteReview(surroundings, "");
+}
+
 Task<> review(Bridge& bridge, const Surroundings& surroundings) {
   const std::string policy = policyDigest(surroundings.roster);
-  const sessions::query::ReviewBy ours{surroundings.self.node};
-  const auto last = co_await surroundings.store.read(ours);
-  if (last && !last->reviews.empty() && last->reviews.front().policy == policy) co_return;
-
-  // Rows are raised under the new policy from now on, so going back to the old one needs a review too.
-  bool whole = (co_await noteReview(surroundings, "")).has_value();
+  if (co_await wasReviewed(surroundings, policy)) co_return;
+  bool whole = true;
   sessions::query::Interactions pending{.status = sessions::Status::pending, .page = {.limit = kRowsPerReviewRead}};
   while (true) {
     const auto rows = co_await surroundings.store.read(pending);

@@ -28,6 +28,7 @@ struct Roster {
 
   std::map<std::string, Entry> agents;
   std::map<std::string, sessions::ChannelTerms> channels;
+  std::string version;  // The program's, as another may read the same rules differently.
 };
 
 }  // namespace turnpike::runner

@@ -21,7 +21,7 @@ struct Member {
 /// The policy under which a node last checked that each pending card can still be approved.
 struct Review {
   std::string node;
-  std::string policy;  // A digest. Empty while a review is under way.
+  std::string policy;  // A digest. Empty while a review is due.
 };
 
 enum class TicketKind { link, cookie };

@@ -82,6 +82,9 @@ class Database {
   /// Until the handle is dropped, reads may share a snapshot, where that spares each its own. Nothing may commit.
   virtual std::shared_ptr<void> holdSnapshot() { return nullptr; }
 
+  /// Throws if any statement has met damage, which may lie where few others look.
+  virtual void requireSound() const {}
+
   /// Abandons the transaction, if one is open.
   virtual void rollback() noexcept = 0;
 

@@ -19,8 +19,9 @@ bool isOneOf(const query::Any& any) {
 
 /// The reads on a message's way to its card. Each finds a few rows by an index, in less time than a commit takes.
 bool isLookup(const query::Any& any) {
+  if (const auto* subject = std::get_if<query::Subject>(&any)) return !subject->withFile;
   return isOneOf<query::Unhandled, query::OpenSession, query::OutputAt, query::Cards, query::InteractionById,
-                 query::Undelivered, query::Subject>(any);
+                 query::Undelivered>(any);
 }
 
 /// Says why, if the database is away.

@@ -27,6 +27,7 @@ struct News {
   struct Lane {
     std::string channel;
     std::string conversation;
+    bool card = false;  // One is among its outputs.
   };
 
   std::vector<Touched> sessions;

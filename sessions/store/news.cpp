@@ -1,5 +1,4 @@
 #include <map>
-#include <set>
 
 #include "sessions/store/codec.hpp"
 #include "sessions/store/postgres.hpp"
@@ -20,6 +19,7 @@ struct Fields<News::Lane> {
   static void each(auto& lane, auto&& field) {
     field("channel", lane.channel);
     field("conversation", lane.conversation);
+    field("card", lane.card);
   }
 };
 
@@ -55,12 +55,15 @@ void announce(Script& script, const News& news, const std::string& origin) {
 
 void announce(Script& script, const std::vector<const Changes*>& commits, const std::string& origin) {
   std::map<SessionId, News::Touched> sessions;
-  std::set<std::pair<std::string, std::string>> lanes;
+  std::map<std::pair<std::string, std::string>, bool> lanes;  // Whether each has a card.
+  const auto note = [&](const Output& output) {
+    lanes[{output.channel, output.place.conversation}] |= output.kind == OutputKind::card;
+  };
   bool numbered = false;
   for (const Changes* changes : commits) {
     for (const Session& session : changes->sessions) sessions[session.id] = {session.id, session.node, session.wakeAt};
-    for (const Output& output : changes->outputs) lanes.emplace(output.channel, output.place.conversation);
-    for (const Output& output : changes->retried) lanes.emplace(output.channel, output.place.conversation);
+    for (const Output& output : changes->outputs) note(output);
+    for (const Output& output : changes->retried) note(output);
     numbered = numbered || !changes->events.empty() || !changes->postings.empty();
   }
   if (sessions.empty() && lanes.empty() && !numbered) return;
@@ -77,9 +80,9 @@ void announce(Script& script, const std::vector<const Changes*>& commits, const 
     makeRoom();
     news.sessions.push_back(touched);
   }
-  for (const auto& [channel, conversation] : lanes) {
+  for (const auto& [lane, card] : lanes) {
     makeRoom();
-    news.outboxes.push_back({channel, conversation});
+    news.outboxes.push_back({lane.first, lane.second, card});
   }
   announce(script, news, origin);
 }

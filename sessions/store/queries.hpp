@@ -158,6 +158,7 @@ struct Undelivered {
 struct Subject {
   std::string owner;
   int index = 0;
+  bool withFile = false;  // Which may be megabytes.
 };
 
 /// The dead letters, or else the outputs that are still to be delivered. The page's ids are `OWNER.INDEX`.

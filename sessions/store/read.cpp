@@ -179,7 +179,9 @@ class Reader : public Selection {
       case OutputKind::notice: break;
       case OutputKind::pointer:
       case OutputKind::card: select(rows_.interactions, "id = ?", arguments(query.owner)); break;
-      case OutputKind::file: select(rows_.files, "owner = ?", arguments(query.owner)); break;
+      case OutputKind::file:
+        if (query.withFile) select(rows_.files, "owner = ?", arguments(query.owner));
+        break;
       case OutputKind::activity:
       case OutputKind::ending: select(rows_.turns, "id = ?", arguments(query.owner)); break;
       case OutputKind::reply: select(rows_.records, "turn = ? AND segment = ? AND type = 'message' ORDER BY seq", key);
@@ -270,6 +272,7 @@ void classifyByCause(Turn& turn) {
 }  // namespace
 
 Rows read(Database& database, const query::Any& query) {
+  if (std::holds_alternative<query::Ping>(query)) database.requireSound();
   Rows rows;
   Reader reader(database, rows);
   std::visit(reader, query);

@@ -123,6 +123,10 @@ std::shared_ptr<void> Sqlite::holdSnapshot() {
   }
 }
 
+void Sqlite::requireSound() const {
+  if (damaged_) throw Fault(kDamaged);
+}
+
 void Sqlite::rollback() noexcept { sqlite3_exec(connection_.get(), "ROLLBACK", nullptr, nullptr, nullptr); }
 
 void Sqlite::each(const Statement& statement, const std::function<void(Values)>& take) {
@@ -196,12 +200,12 @@ sqlite3_stmt* Sqlite::prepared(const std::string& text) {
   return fresh;
 }
 
-void Sqlite::check(int status) const {
+void Sqlite::check(int status) {
   switch (status) {
     case SQLITE_OK:
     case SQLITE_DONE: return;
     case SQLITE_NOTADB:
-    case SQLITE_CORRUPT: throw Fault(kDamaged);
+    case SQLITE_CORRUPT: damaged_ = true; throw Fault(kDamaged);
     case SQLITE_FULL: throw Fault("the disk is full; free some space");
     case SQLITE_IOERR: throw Fault("the disk is full or failing; free some space, or check the disk");
     case SQLITE_READONLY:

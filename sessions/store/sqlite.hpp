@@ -27,6 +27,7 @@ class Sqlite : public Database {
   std::vector<Answer> run(const Script& script) override;
   void commit(Transaction transaction) override;
   std::shared_ptr<void> holdSnapshot() override;
+  void requireSound() const override;
   void rollback() noexcept override;
 
   /// Hands over the rows one at a time.
@@ -53,11 +54,12 @@ class Sqlite : public Database {
   using Prepared = std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>;
 
   sqlite3_stmt* prepared(const std::string& text);
-  void check(int status) const;
+  void check(int status);
 
   std::filesystem::path file_;
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
   std::unordered_map<std::string, Prepared> statements_;
+  bool damaged_ = false;
 };
 
 /// Creates the file for its owner alone, and holds it against other bridges. SQLite gives its side files the same mode.

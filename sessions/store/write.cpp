@@ -123,7 +123,8 @@ class Writer {
     static const auto kWant = fmt::format(
         "INSERT INTO outputs ({}, due_at) VALUES ({}, ?) ON CONFLICT (owner, idx) DO UPDATE SET "
         "wanted = outputs.wanted + 1, draft = excluded.draft, due_at = CASE "
-        "WHEN outputs.wanted > outputs.delivered AND outputs.draft = 0 THEN outputs.due_at ELSE excluded.due_at END",
+        "WHEN outputs.wanted > outputs.delivered AND outputs.draft = 0 THEN outputs.due_at ELSE excluded.due_at END "
+        "WHERE outputs.kind <> 'notice'",  // A notice is never edited.
         forColumns<Output>("@"), forColumns<Output>("?"));
     static const auto kPart = replacement<Part>("owner, idx, number");
     // An attempt that was under way does not bring back an output that was dropped meanwhile.

@@ -51,6 +51,14 @@ TEST_F(TwoLanesWide, UrgentLanesGoFirstInTheirOwnOrder) {
   EXPECT_EQ(begun, "abefacd");
 }
 
+TEST_F(TwoLanesWide, TheRetryOfAnUrgentLaneIsUrgent) {
+  again["a"] = 500ms;
+  lanes.poke({"work", "a"}, true);
+  poke("bcdefg");
+  executor.advance(2s);
+  EXPECT_EQ(begun, "abcdae");
+}
+
 TEST_F(TwoLanesWide, GivingWaySlowsOnlyTheLanesThatAreNotUrgent) {
   lanes.giveWay(1500ms);
   poke("abcd");

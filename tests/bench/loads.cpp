@@ -103,6 +103,11 @@ Task<Json> Loads::park() {
   co_return Json{{"root", root}, {"card", card.ts}};
 }
 
+std::string Loads::newTs() {
+  ++sent_;
+  return fmt::format("{}.{:06}", 1'800'000'000 + (sent_ / 1000), sent_ % 1000);
+}
+
 /// Runs the errand `count_` times, on `width_` connections.
 Task<> Loads::sideBySide(Errand errand) {
   std::size_t next = 0;

@@ -26,7 +26,7 @@ class Loads {
   Task<> cycle(Courier& courier, std::vector<double>& clicks);
   Task<> sideBySide(Errand errand);
   Task<> work(const Errand& errand, std::size_t& next, Promise<bool> done);
-  std::string newTs() { return fmt::format("{}.{:06}", 1'800'000'000 + ++sent_ / 1000, sent_ % 1000); }
+  std::string newTs();
 
   net::Reactor& reactor_;
   Slack& slack_;

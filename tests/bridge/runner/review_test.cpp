@@ -10,9 +10,10 @@ struct Reviewing : test::BridgeFixture {
   }
 
   /// Gives how many reads the review took.
-  int restart() {
+  int restart(bool always = false) {
     boot();
     recover();
+    EXPECT_TRUE(executor.run(bridge->expectReview(always)));
     const int before = store.reads;
     bridge->reviewPending();
     executor.settle();
@@ -29,6 +30,21 @@ TEST_F(Reviewing, PendingRowsAreNotReadAgainUnderTheSamePolicy) {
   EXPECT_GT(restart(), 1);
   EXPECT_EQ(restart(), 1);
   EXPECT_TRUE(pending());
+}
+
+TEST_F(Reviewing, AReloadOrAnotherVersionReadsThemAgain) {
+  restart();
+  EXPECT_GT(restart(true), 1);
+  roster.version = "next";
+  EXPECT_GT(restart(), 1);
+}
+
+TEST_F(Reviewing, GoingBackFromAPolicyThatWasNeverReviewedReadsThemAgain) {
+  restart();
+  roster.channels["work"].approvals.quorum = 2;
+  ASSERT_TRUE(executor.run(bridge->expectReview(false)));
+  roster.channels["work"].approvals.quorum = 1;
+  EXPECT_GT(restart(), 1);
 }
 
 TEST_F(Reviewing, ANewRuleOfTheChannelRetiresWhatItDenies) {

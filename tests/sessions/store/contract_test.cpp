@@ -33,29 +33,29 @@ TYPED_TEST(Contract, EveryFieldOfASessionsRowsSurvives) {
                         odd("host"),
                         odd("fingerprint")};
   // clang-format off
-  const Session session{{"s"}, odd("channel"), odd("conversation"), odd("agent"), odd("starter"), SessionState::closed,
+  const Session session{{"o"}, odd("channel"), odd("conversation"), odd("agent"), odd("starter"), SessionState::closed,
                         goal, {{{"i"}, odd("code"), voter, odd("key"), odd("subject")}}, ChosenMode{odd("chosen"), voter},
-                        {"t"}, Cause::budget, true, odd("node"), odd("holder"), true,
+                        {"u"}, Cause::budget, true, odd("node"), odd("holder"), true,
                         odd("theirs"), odd("mode"), true, true,
-                        {{odd("modes")}, {odd("asking")}, {odd("commands")}}, true, moment(1), 2, moment(2), moment(3)};
-  const Turn turn{{"t"}, {"s"}, Origin::goal, odd("requester"), place, odd("prompt"), odd("preface"), true,
+                        {{odd("modes")}, {odd("asking")}, {odd("commands")}}, true, moment(1), 1, moment(2), moment(3)};
+  const Turn turn{{"u"}, {"o"}, Origin::goal, odd("requester"), place, odd("prompt"), odd("preface"), true,
                   {"earlier"}, {"l"}, true, TurnState::interrupted, why, odd("remark"), true, true, true, 3, 4ms,
                   Cause::loopDeadline, 5ms, moment(6), 7, true, 1LL << 40, odd("tail"), 2,
                   Activity{3, odd("call"), 5, 4, odd("step")}, moment(8), moment(9), moment(10)};
-  const Interaction row{{"i"}, {"s"}, {"t"}, Kind::connect, odd("token"), odd("code"), request, odd("requester"),
+  const Interaction row{{"i"}, {"o"}, {"u"}, Kind::connect, odd("token"), odd("code"), request, odd("requester"),
                         {{odd("approver")}, 2, false, 11ms, 12ms, odd("post"), true}, odd("channel"), {"a", "b", "c"},
                         place, true, true, Status::answered, {{voter, Decision::approve, moment(13)}},
                         {{odd("one"), "two"}, {}}, Decision::approve, {odd("by")},
                         odd("reason"), why, Handover::reported, Outcome::ran, moment(14), moment(15), moment(16),
                         moment(17)};
-  const Loop loop{{"l"}, {"s"}, odd("name"), odd("creator"), place, odd("prompt"), {18ms, odd("cron"), odd("zone")},
+  const Loop loop{{"l"}, {"o"}, odd("name"), odd("creator"), place, odd("prompt"), {18ms, odd("cron"), odd("zone")},
                   19ms, LoopState::paused, moment(20), 21, moment(22)};
   // clang-format on
-  const Memory memory{{"s"}, odd("state")};
+  const Memory memory{{"o"}, odd("state")};
   ASSERT_TRUE(this->commit(
       {.sessions = {session}, .memories = {memory}, .turns = {turn}, .interactions = {row}, .loops = {loop}}));
   this->reopen();
-  const Rows rows = this->read(query::LiveState{{"s"}});
+  const Rows rows = this->read(query::LiveState{{"o"}});
   EXPECT_TRUE(rows.sessions.at(0) == session);
   EXPECT_EQ(rows.memories.at(0).state, memory.state);
   EXPECT_TRUE(rows.turns.at(0) == turn);
@@ -94,14 +94,20 @@ TYPED_TEST(Contract, EveryFieldOfAnOutputSurvives) {
 }
 
 TYPED_TEST(Contract, WantingAnOutputAgainRaisesItsRevisionAndKeepsItsProgress) {
-  const Output output{.owner = "note", .progress = {.delivered = 1}};
-  this->commit({.outputs = {{.owner = "note"}}});
+  const Output output{.owner = "card", .kind = OutputKind::card, .progress = {.delivered = 1}};
+  this->commit({.outputs = {{.owner = "card", .kind = OutputKind::card}}});
   this->change({.progressed = {output}});
   EXPECT_THAT(this->read(query::OutboxHeads{}).outputs, IsEmpty());
-  this->commit({.outputs = {{.owner = "note"}}});
+  this->commit({.outputs = {{.owner = "card", .kind = OutputKind::card}}});
   const Output head = this->read(query::OutboxHeads{}).outputs.at(0);
   EXPECT_EQ(head.wanted, 2);
   EXPECT_EQ(head.progress.delivered, 1);
+}
+
+TYPED_TEST(Contract, ANoticeIsWantedOnlyOnce) {
+  this->commit({.outputs = {{.owner = "note"}}});
+  this->commit({.outputs = {{.owner = "note"}}});
+  EXPECT_EQ(this->read(query::OutboxHeads{}).outputs.at(0).wanted, 1);
 }
 
 TYPED_TEST(Contract, AConflictUndoesAllOfItsOwnCommitAndNoneOfItsGroup) {
@@ -113,6 +119,7 @@ TYPED_TEST(Contract, AConflictUndoesAllOfItsOwnCommitAndNoneOfItsGroup) {
         Rows{.sessions = {sessionRow("after")}}}) {
     scope.spawn(keepSuccess(this->store->commit({rows}), succeeded));
   }
+  ASSERT_TRUE(this->commit({}));  // It ends after the others.
   EXPECT_THAT(idsOf(this->read(query::Sessions{{.limit = 9}}).sessions), ElementsAre("s", "before", "after"));
   EXPECT_THAT(succeeded, ElementsAre(true, false, true));
 }

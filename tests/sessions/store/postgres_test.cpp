@@ -166,13 +166,14 @@ TEST_F(TwoNodes, HearEachOtherButNotThemselves) {
   Changes changes = opening("a");
   changes.sessions[0].node = odd("node");
   changes.sessions[0].wakeAt = moment(1);
-  changes.outputs = {{.owner = "note", .channel = "work", .place = {"été"}}};
+  changes.outputs = {{.owner = "i", .kind = OutputKind::card, .channel = "work", .place = {"été"}}};
   ASSERT_TRUE(commit(*second, changes));
   const News news = nextNews();
   EXPECT_EQ(news.sessions.at(0).session.text, "a");
   EXPECT_EQ(news.sessions.at(0).node, odd("node"));
   EXPECT_EQ(news.sessions.at(0).wakeAt, moment(1));
   EXPECT_EQ(news.outboxes.at(0).conversation, "été");
+  EXPECT_TRUE(news.outboxes.at(0).card);
   EXPECT_FALSE(news.incomplete || news.membersChanged);
 
   ASSERT_TRUE(commit(*second, {{.postings = {{}}}}));

@@ -99,6 +99,18 @@ UPDATE sqlite_schema SET sql = 'CREATE TABLE ballast (bytes BLOB NOT NULL)' WHER
   EXPECT_EQ(examineSqlite(file).at(0).level, Finding::Level::broken);
 }
 
+TEST_F(SqliteFile, FailsItsPingOnceDamageIsMet) {
+  ASSERT_TRUE(open(executor));
+  execute(R"sql(
+CREATE TABLE ballast AS SELECT zeroblob(5000000); PRAGMA writable_schema = ON;
+UPDATE sqlite_schema SET rootpage = (SELECT rootpage FROM sqlite_schema WHERE name = 'turns_live') WHERE name = 'members'
+)sql");
+  const auto store = open(executor).value();
+  EXPECT_TRUE(executor.run(store->read(query::Ping{})));
+  EXPECT_FALSE(executor.run(store->read(query::Members{})));
+  EXPECT_FALSE(executor.run(store->read(query::Ping{})));
+}
+
 TEST_F(SqliteFile, WithAThreadOfItsOwnLooksUpWhatWasJustCommitted) {
   WaitingExecutor waiting;
   const auto store = openSqlite(file, waiting, StoreThread::own).value();
