@@ -51,6 +51,20 @@ TEST_F(MatrixService, AcknowledgesOnlyWhatWasCommitted) {
   EXPECT_EQ(channel->health().state, Health::State::ok);
 }
 
+TEST_F(MatrixService, WaitsTenMinutesForARefusedTransactionToComeAgain) {
+  const auto stateAtAPingAfter = [this](Duration wait) {
+    open(read, kServiceConfig);
+    executor.advance(15min - wait);  // A ping is due at the end of these 15 minutes.
+    inbox.broken = true;
+    EXPECT_EQ(push({said("one")}), 503);
+    inbox.broken = false;
+    executor.advance(wait);
+    return channel->health().state;
+  };
+  EXPECT_EQ(stateAtAPingAfter(10min - 1ms), Health::State::broken);
+  EXPECT_EQ(stateAtAPingAfter(10min), Health::State::ok);
+}
+
 TEST_F(MatrixService, RefusesAWrongTokenAndWhatItDoesNotKnow) {
   EXPECT_EQ(push({said("forged")}, "as-secret"), 403);
   EXPECT_EQ(call("POST", "ping", "{}", ""), 403);

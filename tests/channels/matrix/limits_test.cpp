@@ -1,4 +1,6 @@
+#include "channels/matrix/allowance.hpp"
 #include "channels/matrix/content.hpp"
+#include "channels/matrix/login.hpp"
 #include "channels/matrix/rooms.hpp"
 #include "tests/channels/matrix/fixture.hpp"
 
@@ -172,6 +174,41 @@ TEST_F(MatrixLimits, AJoin) {
   executor.advance(3min);
   const auto joins = network.calls("/join");
   EXPECT_EQ(joins.at(1).at - joins.at(0).at, 2min + kFirstPause);
+}
+
+TEST_F(MatrixLimits, ATokensLifeThatResetsThePauseBetweenLogins) {
+  network.always("/login", jsonResponse({{"access_token", "token"}}));
+  const Settings settings{.homeserver = "http://127.0.0.1", .password = "hunter2"};
+  const auto client = network.client({}).value();
+  const auto pauseAfter = [&](Duration life) {
+    Login login(executor, *client, settings);
+    const std::string first = executor.run(login.token()).value();
+    executor.advance(life);
+    login.discard(first);
+    login.discard(executor.run(login.token()).value());
+    return executor.run(login.token()).error().retryAfter;
+  };
+  EXPECT_EQ(pauseAfter(10min - 1ms), 2s);
+  EXPECT_EQ(pauseAfter(10min), 1s);
+}
+
+TEST_F(MatrixLimits, TheAllowanceOfEvents) {
+  card.message.buttons = std::vector(10, Button{.emoji = "✅"});
+  post(card);
+  executor.advance(5s - 1ms);
+  EXPECT_EQ(count("/send/"), 5U);
+  executor.advance(1ms);
+  EXPECT_EQ(count("/send/"), 6U);
+
+  // One event past the burst may be chance. A second shows that there is no such limit.
+  const auto holdsAfter = [this](int events) {
+    Allowance allowance(true);
+    for (int each = 0; each < events; ++each) allowance.spend(executor.now());
+    allowance.granted(executor.now());
+    return allowance.untilSpare(executor.now()) > 0ms;
+  };
+  EXPECT_TRUE(holdsAfter(10 + 1));
+  EXPECT_FALSE(holdsAfter(10 + 2));
 }
 
 }  // namespace

@@ -151,5 +151,15 @@ TEST_F(SlackBounds, ADayIsReadBack) {
   EXPECT_THAT(inbox.texts(), testing::ElementsAre("read"));
 }
 
+TEST_F(SlackBounds, AFailedLookupOfANameIsRememberedForAMinute) {
+  network.once("users.info", error("user_not_found"));
+  network.always("users.info", namedAda());
+  EXPECT_EQ(settingOf("U1").speaker, "");
+  executor.advance(1min - 1ms);
+  EXPECT_EQ(settingOf("U1").speaker, "");
+  executor.advance(1ms);
+  EXPECT_EQ(settingOf("U1").speaker, "ada");
+}
+
 }  // namespace
 }  // namespace turnpike::channels::slack

@@ -39,5 +39,17 @@ TEST_F(TelegramBounds, PressesAreHeldAndAnswered256AtOnce) {
   EXPECT_THAT(network.calls("/answerCallbackQuery"), SizeIs(256));
 }
 
+TEST_F(TelegramBounds, AnOffsetLastsADay) {
+  poll(900, "message", said("one"));
+  const auto isSentAfter = [this](Duration pause) {
+    channel.reset();
+    executor.advance(pause);
+    restart();
+    return last("/getUpdates").contains("offset");
+  };
+  EXPECT_TRUE(isSentAfter(24h - 1ms));
+  EXPECT_FALSE(isSentAfter(1ms));
+}
+
 }  // namespace
 }  // namespace turnpike::channels::telegram

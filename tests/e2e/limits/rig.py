@@ -42,6 +42,7 @@ class Rig(ExitStack):
         self.config = self.bridge.config
         self.coder = self.config["agents"]["coder"] = self.agent.settings()
         self.channel: dict[str, Any] = {}  # More settings for the channel.
+        self.launcher: list[str] = []  # What a command is run through.
         self._started = False
         self._peak = peak
         self._seconds = seconds
@@ -140,8 +141,8 @@ class Rig(ExitStack):
         capped = ["timeout", "--signal=KILL", str(self._seconds), "prlimit", f"--data={self._peak << 20}"]
         streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
         env = environment(self.bridge.folder, **self.bridge.env)
-        process = subprocess.Popen([*capped, binary(), *arguments], cwd=self.bridge.folder, env=env, **streams, **more)
-        return self.enter_context(process)
+        command = [*self.launcher, *capped, binary(), *arguments]
+        return self.enter_context(subprocess.Popen(command, cwd=self.bridge.folder, env=env, **streams, **more))
 
     def run(self, *arguments: str, typed: str = "") -> str:
         """WHOLE if the command succeeds, or else its complaint."""

@@ -175,5 +175,17 @@ TEST_F(Rules, AReplyIsCutVisiblyPastItsLimit) {
   EXPECT_EQ(stored.records.back().text, "…");
 }
 
+TEST_F(Rules, AMinuteOfWorkEndsWithANoticeForTheAsker) {
+  const auto endingsAfter = [this](Duration work) {
+    start();
+    hear(agent::Said{"Done."});
+    wait(work);
+    hear(agent::Finished{});
+    return std::ranges::count(last.changes.outputs, OutputKind::ending, &Output::kind);
+  };
+  EXPECT_EQ(endingsAfter(1min - 1ms), 0);
+  EXPECT_EQ(endingsAfter(1min), 1);
+}
+
 }  // namespace
 }  // namespace turnpike::sessions

@@ -232,5 +232,20 @@ TEST_F(TwoNodes, ANameIsTakenOnlyFromTheDead) {
   EXPECT_TRUE(join(*second, "2", "a").value());
 }
 
+TEST_F(TwoNodes, AHundredCallsAboutLeasesMayQueue) {
+  std::optional<Result<Census>> held;
+  std::vector<std::optional<Result<>>> queued(101);
+  Scope scope;
+  relay.expect("UPDATE members", Mishap::stall);
+  scope.spawn(WaitingExecutor::keep(first->leases()->renew({}), held));
+  relay.awaitMishap();
+  for (auto& result : queued) scope.spawn(WaitingExecutor::keep(first->leases()->leave(), result));
+  relay.cut();
+  executor.runUntil([&] { return queued.at(99) && queued.at(100); });
+  EXPECT_TRUE(queued.at(99).value());
+  ASSERT_FALSE(queued.at(100).value());
+  EXPECT_THAT(queued.at(100).value().error().message, HasSubstr("overloaded"));
+}
+
 }  // namespace
 }  // namespace turnpike::sessions

@@ -7,7 +7,20 @@ import shlex
 import signal
 import time
 
-from harness.agent import Step, emit, fail, log, offer_commands, request, say, spawn_child, stop_reading, update, work
+from harness.agent import (
+    Step,
+    command,
+    emit,
+    fail,
+    log,
+    offer_commands,
+    request,
+    say,
+    spawn_child,
+    stop_reading,
+    update,
+    work,
+)
 from harness.processes import is_running
 from harness.wait import until
 from limits.rig import PATIENCE, Rig
@@ -191,3 +204,12 @@ def mode_list(rig: Rig, size: int) -> str:
     rig.agent.behave(modes=(*modes, last))
     rig.coder["mode"] = "absent"
     return uncut(len(last), rig.play().text())
+
+
+@trial("A call's id, as its request's `token`", CUT)
+def call_id(rig: Rig, size: int) -> str:
+    """The call runs either way."""
+    rig.answer(rig.play(command("make", token="Q" * size)), "approve")
+    rig.agent.notes("ran")
+    [row] = rig.api.all("/interactions")
+    return uncut(size, row["token"])

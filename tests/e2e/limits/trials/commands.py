@@ -2,7 +2,7 @@
 
 import time
 
-from harness.bridge import ADMIN_TOKEN
+from harness.bridge import ADMIN_TOKEN, binary
 from limits.rig import Rig
 from limits.trial import CUT, WHOLE, area, pinned, uncut, whole_if
 from limits.wire import Canned
@@ -74,6 +74,19 @@ def pending_summary(rig: Rig, size: int) -> str:
     rig.api.call("POST", "/approvals", {"channel": "chat", "to": "lobby", "title": "Go on?", "command": "c" * size})
     shown = rig.spawn("pending").communicate()[0].decode()
     return whole_if("c" * size in shown and "cut from" not in shown, shown)
+
+
+@trial("A file that the sample agent replaces", "only small, ordinary files. Try another name")
+def sample_file(rig: Rig, size: int) -> str:
+    """A rule allows the write, since its diff is too large for a card."""
+    rig.channel["approvals"] = {"rules": [{"tool": "write", "then": "allow"}]}
+    rig.coder["command"] = [str(binary()), "sample-agent"]
+    rig.coder.pop("mode", None)
+    file = rig.agent.workspace / "big.txt"
+    file.write_text("Q" * size)
+    thread = rig.chat.mention("write big.txt Small")
+    rig.turn()
+    return whole_if(file.read_text().strip() == "Small", thread.text()[-600:])
 
 
 pinned("Commands: An outage while `ask` posts or retires its card", "AskLimits.TriesToPostAndToRetireForFiveSeconds")

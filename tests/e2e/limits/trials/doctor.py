@@ -125,3 +125,15 @@ def token(rig: Rig, size: int) -> str:
     rig.config["admin"]["token"] = rig.bridge.secret("SHORT_TOKEN", "t" * size)
     found = findings(rig, "listener")
     return whole_if(found and "short enough" not in found, found)
+
+
+@trial("Free space on a SQLite store's disk", "warning: .*only 99 MB free", margin=2**16)
+def free_space(rig: Rig, size: int) -> str:
+    """The disk is an empty tmpfs that only `doctor` sees."""
+    disk = rig.folder / "disk"
+    disk.mkdir()
+    rig.config["store"] = f"sqlite:{disk}/turnpike.db"
+    mounting = f'mount -t tmpfs -o size={size} tmpfs "$0" && exec "$@"'
+    rig.launcher = ["unshare", "--map-root-user", "--mount", "sh", "-c", mounting, str(disk)]
+    found = findings(rig, "store")
+    return whole_if(found.startswith("ok") and "MB free" not in found, found)

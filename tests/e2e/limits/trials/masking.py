@@ -19,6 +19,17 @@ def reload_with(rig: Rig, variables: list[str]) -> None:
     until(lambda: rig.bridge.log.count(" reloaded /") > before, "the reload")
 
 
+def generated(size: int) -> str:
+    return ("A7k2" * size)[:size]
+
+
+def masked(rig: Rig, *tokens: str) -> str:
+    """WHOLE if the chat sees none of these, which are all made with `generated`."""
+    text = rig.play(say("\n\n".join(tokens))).text()
+    shown = sum("A7k2" in line for line in text.splitlines())
+    return whole_if(not shown and text.count("[secret]") == len(tokens), f"{shown} shown")
+
+
 @trial("A configured secret", "^It is q+$")
 def secret(rig: Rig, size: int) -> str:
     rig.bridge.env["AGENT_KEY"] = "q" * size
@@ -45,3 +56,29 @@ def replaced(rig: Rig, count: int) -> str:
     reload_with(rig, [])
     text = rig.play(say("value-0000 and value-0001")).text()
     return whole_if(text == "[secret] and [secret]", text)
+
+
+@trial("What follows a token's known prefix", "^4 shown$")
+def prefixed(rig: Rig, size: int) -> str:
+    longer = {"xoxb-": 0, "AKIA": 6, "ghp_": 10, "AIza": 20}
+    return masked(rig, *(prefix + generated(size + more) for prefix, more in longer.items()))
+
+
+@trial("A value after `Bearer`", "^1 shown$")
+def bearer(rig: Rig, size: int) -> str:
+    return masked(rig, f"Bearer {generated(size)}")
+
+
+@trial("A JSON Web Token's signature", "^1 shown$")
+def web_token(rig: Rig, size: int) -> str:
+    return masked(rig, f"eyJhead.eyJbody.{generated(size)}")
+
+
+@trial("The key in a Telegram bot's token", "^1 shown$")
+def bot_key(rig: Rig, size: int) -> str:
+    return masked(rig, f"123456:{generated(size)}")
+
+
+@trial("A private key's first line", "^1 shown$")
+def key_line(rig: Rig, size: int) -> str:
+    return masked(rig, f"-----BEGIN PRIVATE KEY-----\n{generated(size)}\n-----END PRIVATE KEY-----")

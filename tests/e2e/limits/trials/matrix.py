@@ -28,15 +28,26 @@ pinned("Matrix: A display name", "MatrixLimits.ADisplayName")
 pinned("Matrix: Display names kept", "MatrixLimits.DisplayNamesKept")
 pinned("Matrix: What an application service knows of a room", "MatrixLimits.WhatAServiceKnowsOfARoom")
 pinned("Matrix: Rooms that show the bot typing", "MatrixLimits.RoomsThatShowTyping")
+pinned(
+    "Matrix: Events that a homeserver is assumed to take from an ordinary account", "MatrixLimits.TheAllowanceOfEvents"
+)
 pinned("Matrix: Waiting to react to a card", "MatrixLimits.WaitingToReact")
 pinned("Matrix: Invites waiting to be joined", "MatrixLimits.InvitesWaiting")
 pinned("Matrix: Refusals of a join", "MatrixLimits.RefusalsOfAJoin")
 pinned("Matrix: Tries at telling a room that it is encrypted", "MatrixLimits.TriesAtTheEncryptionNotice")
 pinned("Matrix: Search for a lost post, from 1 h before its first try", "MatrixLimits.TheSearchForALostPost")
 pinned("Matrix: The pause after a refused password", "MatrixLimits.ThePauseAfterARefusedPassword")
+pinned(
+    "Matrix: A token's life, for the pause between logins to start again at 1 s",
+    "MatrixLimits.ATokensLifeThatResetsThePauseBetweenLogins",
+)
 pinned("Matrix: A login or a ping", "MatrixLimits.ALoginOrAPing")
 pinned("Matrix: A sync", "MatrixLimits.ASync")
 pinned("Matrix: A join", "MatrixLimits.AJoin")
+pinned(
+    "Matrix: Waiting for the repeat of a transaction that could not be stored",
+    "MatrixService.WaitsTenMinutesForARefusedTransactionToComeAgain",
+)
 
 BOT, ALICE, ROOM = "@bot:localhost", "@alice:localhost", "!room:localhost"
 ACCOUNT = {"access_token": "token-for-tests"}

@@ -93,3 +93,11 @@ def refusals(rig: Rig, tries: int) -> str:
         rig.chat.faults.inject(fail_with(400), "Refuse this")
     thread = rig.play(say("Refuse this"))
     return whole_if("Refuse this" in thread.text(), f"{len(rig.api.get('/outbox')['outputs'])} dead")
+
+
+@trial("The part of a call's id that tells it from the others there", "1 tool call,")
+def call_ids(rig: Rig, size: int) -> str:
+    names = [last.rjust(size, "Q") for last in "ab"]
+    begun = [update(sessionUpdate="tool_call", toolCallId=name, title="Look", status="in_progress") for name in names]
+    line = rig.begin(*begun, plan(("Last step", "in_progress")), work()).shows("Last step").text
+    return whole_if("2 tool calls" in line, line)

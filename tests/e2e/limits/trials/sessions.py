@@ -9,6 +9,7 @@ from limits.trial import WHOLE, area, pinned, whole_if
 trial, timeout = area("Sessions")
 
 pinned("Sessions: A turn's working time", "Rules.ADeadlineCountsOnlyWorkingTime")
+pinned("Sessions: That time, for the turn's end to notify its asker", "Rules.AMinuteOfWorkEndsWithANoticeForTheAsker")
 pinned("Sessions: Agent events waiting for a session", "Runners.AtMost4096AgentEventsWaitForASession")
 pinned(
     "Sessions: Reloads in a turn whose agent dies before taking an answer",

@@ -7,7 +7,7 @@ import threading
 import time
 
 from harness import block_kit, web
-from harness.agent import question, say
+from harness.agent import plan, question, say, use_tool
 from harness.chat import Post
 from harness.faults import Fault, lose_receipt
 from harness.slack import ALICE, BOB, MENTION, Slack, Thread, envelope
@@ -30,6 +30,7 @@ pinned(
 pinned("Slack: Names looked up for a prompt", "SlackBounds.TwentyNamesAreLookedUpForAPrompt")
 pinned("Slack: Names remembered", "SlackBounds.TwoThousandNamesAreRememberedForAnHour")
 pinned("Slack: A name's life", "SlackBounds.TwoThousandNamesAreRememberedForAnHour")
+pinned("Slack: The memory of a failed lookup of a name", "SlackBounds.AFailedLookupOfANameIsRememberedForAMinute")
 pinned("Slack: Messages being marked as seen at once", "SlackBounds.ThirtyTwoReactionsAreUnderWayAtOnce")
 pinned(
     "Slack: Slash commands to answer where the bot is no member",
@@ -326,3 +327,27 @@ def page_tries(rig: Rig, count: int) -> str:
     slack.api.sockets.drop()
     rig.turn(2)
     return whole_if("may have been missed" not in rig.bridge.log, "a warning")
+
+
+@trial("An error beside a modal's field", CUT)
+def modal_error(rig: Rig, size: int) -> str:
+    size -= len("That must match the pattern ")
+    form = question("Which?", name={"type": "string", "pattern": "Q" * size}, other={"type": "string"})
+    thread = rig.slack.mention(rig.agent.cue(form))
+    rig.turn()
+    opened = thread.open_modal(next(post for post in thread.posts() if "Answer" in post.buttons))
+    [shown] = opened.submit(**dict.fromkeys(opened.inputs, "no match")).values()
+    return uncut(size, shown)
+
+
+@trial("Small print, such as the activity line, once escaped", "^rich_text$")
+def small_print(rig: Rig, size: int) -> str:
+    """A step and a tool's title are short, but an `&` is escaped and a control character is spelled out."""
+    spelled, step = "⟨U+0001⟩", "&" * 100
+    frame = f"Working · 0 of 1 steps done, now `{step.replace('&', '&amp;')}` · 1 tool call, now ``"
+    controls, rest = divmod(size - len(frame.encode()), len(spelled.encode()))
+    cue = rig.agent.cue(plan((step, "in_progress")), use_tool("\x01" * controls + "Q" * rest, gate="never"))
+    line = rig.slack.mention(cue).shows("1 tool call")
+    assert line.text.count(spelled) == controls
+    [block] = line.wire["blocks"]
+    return whole_if(block["type"] == "context", block["type"])

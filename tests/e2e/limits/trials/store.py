@@ -167,6 +167,7 @@ def stall(rig: Rig, seconds: float) -> str:
 
 
 pinned("Store: Queued operations", "StoreLimits.FiftyThousandOperationsMayQueue")
+pinned("Store: Queued calls to join, renew a lease in, or leave a cluster", "TwoNodes.AHundredCallsAboutLeasesMayQueue")
 pinned("Store: Retries of an event that keeps losing to other nodes", "ApiLimits.AnEventThatLosesIsRetriedTwentyTimes")
 pinned("Store: Rows of a kind that `retention` removes at once", "Retention.RemovesTwentyRowsEveryFiftyMilliseconds")
 pinned("Store: Rows in a batch of `migrate`", "Copying.AMigrationKeepsTheRowsAndTheirNumbering")

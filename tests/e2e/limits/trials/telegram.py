@@ -18,6 +18,7 @@ pinned("Telegram: Names remembered", "TelegramNames.TenThousandAreRemembered")
 pinned("Telegram: A remembered name", "TelegramNames.AreCutPast32Bytes")
 pinned("Telegram: Presses in groups that wait for an alert", "TelegramBounds.PressesAreHeldAndAnswered256AtOnce")
 pinned("Telegram: An alert", "TelegramPress.WhatIsNoShortWordToThePresserGoesToTheChat")
+pinned("Telegram: The life of the offset that confirms the last update", "TelegramBounds.AnOffsetLastsADay")
 pinned("Telegram: Signs of typing and answers to presses at once", "TelegramBounds.PressesAreHeldAndAnswered256AtOnce")
 
 
@@ -88,3 +89,13 @@ def forwards(rig: Rig, seconds: float) -> str:
     chat.say("approve", forward_origin=origin)
     time.sleep(2)
     return whole_if(len(chat.posts()) == 2, f"{len(chat.posts())} notice")
+
+
+@trial("The path that Telegram gives for a file", "not sent to the agent.*no usable path")
+def file_path(rig: Rig, size: int) -> str:
+    path = "documents/" + "/file_0".rjust(size - len("documents/"), "p")
+    rig.telegram.api.inject(lambda _: web.Response.of({"ok": True, "result": {"file_path": path}}), method="getFile")
+    chat = rig.telegram.direct()
+    chat.attach("look", "small.bin", b"\xff", "application/octet-stream")
+    told = chat.shows("Noted|not sent")
+    return whole_if([data for _, _, data in rig.agent.files()] == [b"\xff"], told.text)
