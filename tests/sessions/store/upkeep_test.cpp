@@ -65,12 +65,12 @@ TYPED_TEST(Contract, FiguresCountFromWhenSomethingBecameDue) {
   Interaction row = requestRow("i");
   row.channel = "work";
   row.createdAt = moment(2);
-  this->commit(
-      {.inbox = {{"work", "1", "", "x", moment(3)}, {"work", "2", "", "x", moment(4)}},
-       .interactions = {row},
-       .outputs = {{.owner = "edited", .channel = "work", .createdAt = moment(1), .progress = {.delivered = 1}},
-                   {.owner = "draft", .channel = "work", .draft = true},
-                   {.owner = "dead", .createdAt = moment(5), .progress = {.delivered = 1, .dead = true}}}});
+  const Output edited{.owner = "edited", .kind = OutputKind::card, .channel = "work", .progress = {.delivered = 1}};
+  this->commit({.inbox = {{"work", "1", "", "x", moment(3)}, {"work", "2", "", "x", moment(4)}},
+                .interactions = {row},
+                .outputs = {edited,
+                            {.owner = "draft", .channel = "work", .draft = true},
+                            {.owner = "dead", .createdAt = moment(5), .progress = {.delivered = 1, .dead = true}}}});
   for (const int at : {6, 7}) this->commit({.outputs = {{.owner = "edited", .createdAt = moment(at)}}});
   std::vector<std::tuple<Backlog, std::string, std::int64_t, Time>> seen;
   for (const Figure& figure : this->read(query::Figures{}).figures) {
