@@ -118,6 +118,7 @@ struct Pool {
   std::vector<std::unique_ptr<Database>> readers;  // With none, the writer also reads.
   std::unique_ptr<Membership> membership;
   std::unique_ptr<Database> nearby;  // If set, the executor's own thread looks single rows up here. It must never wait.
+  std::unique_ptr<Database> counter;  // If set, it counts the figures, which in a large store would stall the writer.
 };
 
 /// A store that commits whatever has queued as one transaction.

@@ -40,9 +40,8 @@ class GroupCommitStore final : public Store {
  public:
   GroupCommitStore(Pool pool, Executor& executor, StoreThread thread) : pool_(std::move(pool)), executor_(executor) {
     if (thread == StoreThread::executors) return;
-    for (const auto& reader : pool_.readers) {
-      threads_.emplace_back([this, &reader](const std::stop_token& stop) { serveReader(*reader, stop); });
-    }
+    for (const auto& reader : pool_.readers) startReader(*reader, reads_);
+    if (pool_.counter) startReader(*pool_.counter, counts_);
     threads_.emplace_back([this](const std::stop_token& stop) { serveWriter(stop); });
   }
 
@@ -72,21 +71,29 @@ class GroupCommitStore final : public Store {
   Leases* leases() override { return pool_.membership.get(); }
 
  private:
-  template <class Kind>
-  bool enqueue(Kind job) {
+  struct ReadQueue {
+    std::list<ReadJob> jobs;
+    std::condition_variable_any hasWork;
+  };
+
+  bool enqueue(CommitJob job) { return push(std::move(job), commits_, writerHasWork_); }
+
+  bool enqueue(ReadJob job) {
+    if (pool_.counter && isOneOf<query::Figures>(job.input)) return push(std::move(job), counts_.jobs, counts_.hasWork);
+    return push(std::move(job), reads_.jobs, writerReads() ? writerHasWork_ : reads_.hasWork);
+  }
+
+  template <class Jobs>
+  bool push(typename Jobs::value_type job, Jobs& jobs, std::condition_variable_any& hasWork) {
     {
       const std::scoped_lock lock(mutex_);
-      if (commits_.size() + reads_.size() >= kMaxQueuedJobs) return false;
-      if constexpr (std::same_as<Kind, CommitJob>) {
-        commits_.push_back(std::move(job));
-      } else {
-        reads_.push_back(std::move(job));
-      }
+      if (commits_.size() + reads_.jobs.size() + counts_.jobs.size() >= kMaxQueuedJobs) return false;
+      jobs.push_back(std::move(job));
     }
     if (threads_.empty()) {
       workSoon();
     } else {
-      (std::same_as<Kind, CommitJob> || writerReads() ? writerHasWork_ : readersHaveWork_).notify_one();
+      hasWork.notify_one();
     }
     return true;
   }
@@ -127,7 +134,7 @@ class GroupCommitStore final : public Store {
 
   void serveWriter(const std::stop_token& stop) {
     const std::stop_callback hurry(stop, [this] { pool_.writer->interrupt(); });
-    const auto hasWork = [this] { return !commits_.empty() || (writerReads() && !reads_.empty()); };
+    const auto hasWork = [this] { return !commits_.empty() || (writerReads() && !reads_.jobs.empty()); };
     std::unique_lock lock(mutex_);
     while (writerHasWork_.wait(lock, stop, hasWork)) {
       lock.unlock();
@@ -138,7 +145,7 @@ class GroupCommitStore final : public Store {
 
   /// Reads go first, so that the executor has their answers to work on while the disk syncs.
   void work() {
-    if (writerReads()) answerReads(take(reads_));
+    if (writerReads()) answerReads(take(reads_.jobs));
     std::vector<CommitJob> commits = take(commits_);
     const auto outage = commitAll(*pool_.writer, commits);
     handBack(executor_, std::move(commits));
@@ -150,16 +157,21 @@ class GroupCommitStore final : public Store {
     handBack(executor_, std::move(reads));
   }
 
-  void serveReader(Database& database, const std::stop_token& stop) {
+  void startReader(Database& database, ReadQueue& queue) {
+    threads_.emplace_back(
+        [this, &database, &queue](const std::stop_token& stop) { serveReader(database, queue, stop); });
+  }
+
+  void serveReader(Database& database, ReadQueue& queue, const std::stop_token& stop) {
     const std::stop_callback hurry(stop, [&] { database.interrupt(); });
     std::unique_lock lock(mutex_);
-    while (readersHaveWork_.wait(lock, stop, [this] { return !reads_.empty(); })) {
+    while (queue.hasWork.wait(lock, stop, [&] { return !queue.jobs.empty(); }) && !stop.stop_requested()) {
       std::list<ReadJob> taken;
-      taken.splice(taken.end(), reads_, reads_.begin());
+      taken.splice(taken.end(), queue.jobs, queue.jobs.begin());
       lock.unlock();
       const auto outage = answerRead(database, taken.front());
       handBack(executor_, std::move(taken));
-      if (outage) turnAway(take(reads_), *outage);
+      if (outage) turnAway(take(queue.jobs), *outage);
       lock.lock();
     }
   }
@@ -174,9 +186,9 @@ class GroupCommitStore final : public Store {
   Executor& executor_;
   std::mutex mutex_;
   std::condition_variable_any writerHasWork_;
-  std::condition_variable_any readersHaveWork_;
   std::vector<CommitJob> commits_;
-  std::list<ReadJob> reads_;
+  ReadQueue reads_;
+  ReadQueue counts_;
   Timer soon_;
   std::vector<ReadJob> lookups_;
   Timer lookingUp_;

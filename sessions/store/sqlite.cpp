@@ -249,9 +249,14 @@ Result<std::unique_ptr<Store>> openSqlite(const std::filesystem::path& file, Exe
   try {
     sql::Pool pool{std::make_unique<sql::OwnedSqlite>(file)};
     if (thread == StoreThread::own) {
-      auto nearby = std::make_unique<sql::Sqlite>(file, sql::Sqlite::Access::write);
-      nearby->execute("PRAGMA query_only = ON; PRAGMA busy_timeout = 0; PRAGMA cache_size = 256");
-      pool.nearby = std::move(nearby);
+      const auto openReader = [&](int busyTimeoutMs) {
+        auto reader = std::make_unique<sql::Sqlite>(file, sql::Sqlite::Access::write);
+        reader->execute(
+            fmt::format("PRAGMA query_only = ON; PRAGMA busy_timeout = {}; PRAGMA cache_size = 256", busyTimeoutMs));
+        return reader;
+      };
+      pool.nearby = openReader(0);
+      pool.counter = openReader(sql::kBusyTimeoutMs);
     }
     return sql::groupCommitting(std::move(pool), executor, thread);
   } catch (const sql::Fault& fault) {

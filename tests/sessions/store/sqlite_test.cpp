@@ -1,4 +1,5 @@
 #include <fstream>
+#include <future>
 #include <sstream>
 
 #include "sessions/store/database.hpp"
@@ -119,6 +120,36 @@ TEST_F(SqliteFile, WithAThreadOfItsOwnLooksUpWhatWasJustCommitted) {
     ASSERT_TRUE(waiting.run(store->commit({{.sessions = {session}}})));
     EXPECT_EQ(waiting.run(store->read(query::OpenSession{"work", "room"})).value().sessions.at(0), session);
   }
+}
+
+TEST_F(SqliteFile, CommitsWhileItsFiguresAreBeingCounted) {
+  // Each connection is traced, so that the first count stands still until it is let go.
+  static std::promise<void> letGo;
+  static std::shared_future<void> counting;
+  counting = (letGo = {}).get_future();
+  const auto trace = +[](sqlite3* opened, char** /*error*/, const sqlite3_api_routines* /*api*/) {
+    const auto hold = [](unsigned /*event*/, void* /*context*/, void* /*statement*/, void* text) {
+      if (std::string_view(static_cast<const char*>(text)).find("COUNT(*), MIN(") != std::string_view::npos) {
+        counting.wait_for(10s);
+      }
+      return 0;
+    };
+    return sqlite3_trace_v2(opened, SQLITE_TRACE_STMT, hold, nullptr);
+  };
+  WaitingExecutor waiting;
+  sqlite3_auto_extension(reinterpret_cast<void (*)()>(trace));
+  const auto store = openSqlite(file, waiting, StoreThread::own).value();
+  sqlite3_reset_auto_extension();
+
+  std::optional<Result<Rows>> figures;
+  Scope scope;
+  scope.spawn(WaitingExecutor::keep(store->read(query::Figures{}), figures));
+  const Session session{.id = {"s"}, .channel = "work", .conversation = "room", .version = 1};
+  EXPECT_TRUE(waiting.run(store->commit({{.sessions = {session}}})));
+  EXPECT_FALSE(figures);
+  letGo.set_value();
+  waiting.runUntil([&] { return figures.has_value(); });
+  EXPECT_TRUE(*figures);
 }
 
 TEST_F(SqliteFile, ThatWasEmptiedKeepsItsLog) {
