@@ -2,7 +2,7 @@
 
 namespace turnpike {
 
-Lanes::Lanes(Executor& executor, std::size_t width, Work work)
+Lanes::Lanes(Executor& executor, Width width, Work work)
     : executor_(executor), width_(width), work_(std::move(work)), emptied_(executor) {}
 
 void Lanes::poke(const Key& key, bool urgent) {
@@ -33,7 +33,8 @@ void Lanes::enqueue(Entry& entry) {
 
 /// `worker` is counted from 1.
 bool Lanes::hasWorkFor(std::size_t worker) const {
-  return worker <= width_ && (!urgent_.empty() || (!ordinary_.empty() && (!givingWay_ || worker == 1)));
+  if (!urgent_.empty()) return worker <= width_.most;
+  return !ordinary_.empty() && worker <= width_.ordinary && (!givingWay_ || worker == 1);
 }
 
 void Lanes::hire() {
@@ -68,7 +69,7 @@ Task<bool> Lanes::drained(Duration timeout) {
 
 void Lanes::stop() {
   scope_.cancel();
-  width_ = 0;
+  width_ = {};
 }
 
 }  // namespace turnpike

@@ -26,8 +26,13 @@ class Lanes {
   /// Does what it can of one lane. Returns how soon to be called again, or nullopt if the lane is empty.
   using Work = std::function<Task<std::optional<Duration>>(Key)>;
 
-  /// At most `width` lanes are worked at once. One that waits for its time takes up none of them.
-  Lanes(Executor& executor, std::size_t width, Work work);
+  /// How many lanes are worked at once. One that waits for its time is not counted.
+  struct Width {
+    std::size_t most = 0;
+    std::size_t ordinary = most;  // Only urgent lanes are taken up past this.
+  };
+
+  Lanes(Executor& executor, Width width, Work work);
 
   /// There may be more to do in this lane. An urgent one goes before all that are not, and so does its retry.
   void poke(const Key& key, bool urgent = false);
@@ -64,7 +69,7 @@ class Lanes {
   Task<> serve();
 
   Executor& executor_;
-  std::size_t width_;
+  Width width_;
   std::size_t workers_ = 0;
   Work work_;
   std::map<Key, Lane> lanes_;

@@ -9,7 +9,7 @@
 namespace turnpike::outbox {
 namespace {
 
-constexpr std::size_t kConversationsAtOnce = 64;
+constexpr Lanes::Width kConversationsAtOnce{64};
 constexpr int kOutputsPerRead = 100;
 constexpr int kMaxAttempts = 1500;  // About a day of them.
 constexpr Duration kFirstBackOff = 500ms;

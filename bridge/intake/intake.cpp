@@ -6,7 +6,8 @@
 namespace turnpike::intake {
 namespace {
 
-constexpr std::size_t kLanesAtOnce = 256;
+// More prompts at once only take more memory. The rest is room for answers, even while every prompt is stuck.
+constexpr Lanes::Width kLanesAtOnce{.most = 256, .ordinary = 32};
 constexpr int kEntriesPerRead = 50;
 constexpr Duration kReceiptPoll = 50ms;
 constexpr Duration kEntryRetry = 1s;

@@ -23,7 +23,7 @@ class TwoLanesWide : public testing::Test {
   test::FakeExecutor executor;
   std::string begun;
   std::map<std::string, std::optional<Duration>> again;
-  Lanes lanes{executor, 2, [this](Lanes::Key key) { return work(std::move(key)); }};
+  Lanes lanes{executor, {2}, [this](Lanes::Key key) { return work(std::move(key)); }};
 };
 
 TEST_F(TwoLanesWide, PokesDuringWorkBringOneMoreRoundAfterTheOthers) {
@@ -69,6 +69,17 @@ TEST_F(TwoLanesWide, GivingWaySlowsOnlyTheLanesThatAreNotUrgent) {
   EXPECT_EQ(begun, "aeb");
   executor.advance(200ms);
   EXPECT_EQ(begun, "aebc");
+}
+
+TEST_F(TwoLanesWide, RoomThatIsKeptForUrgentLanesGoesToNoOthers) {
+  Lanes roomy(executor, {.most = 2, .ordinary = 1}, [this](Lanes::Key key) { return work(std::move(key)); });
+  for (const char* name : {"a", "b", "c"}) roomy.poke({"work", name});
+  for (const char* name : {"d", "e"}) roomy.poke({"work", name}, true);
+  EXPECT_EQ(begun, "ad");
+  executor.advance(1500ms);
+  EXPECT_EQ(begun, "ade");
+  executor.advance(1s);
+  EXPECT_EQ(begun, "adeb");
 }
 
 TEST_F(TwoLanesWide, NothingBeginsAfterAStop) {

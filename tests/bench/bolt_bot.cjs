@@ -54,17 +54,8 @@ function post(channel, thread_ts, message) {
 
 const reply = { text: "Done.", parse: "none", blocks: [rich([words("Done.")])] };
 
-// Like Turnpike, it leaves the reaction out while 32 others are under way.
-let reacting = 0;
-async function markSeen(channel, timestamp) {
-  if (reacting === 32) return;
-  reacting++;
-  await app.client.reactions.add({ channel, timestamp, name: "eyes" });
-  reacting--;
-}
-
 app.event("app_mention", async ({ event: { channel, ts, user, text } }) => {
-  const seen = markSeen(channel, ts);
+  const seen = app.client.reactions.add({ channel, timestamp: ts, name: "eyes" });
   if (!names.has(user)) names.set(user, app.client.users.info({ user }));
   await names.get(user);
   const request = text.endsWith("deploy") && { command: "make deploy", user };

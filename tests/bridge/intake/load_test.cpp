@@ -21,12 +21,23 @@ struct UnderLoad : Chatting {
   Scope deliveries;
 };
 
+TEST_F(UnderLoad, ThirtyTwoPromptsAreReadAtOnce) {
+  mention(33);
+  executor.advance(2500ms);
+  EXPECT_EQ(allSessions().size(), 32U);
+  executor.advance(1s);
+  EXPECT_EQ(allSessions().size(), 33U);
+}
+
 TEST_F(UnderLoad, From64DeliveriesAtOncePromptsGiveWay) {
-  mention(100);
+  store.delay = 1s;
+  const auto repeated = written("alice", "@bot go");
+  for (int each = 0; each < 62; ++each) deliveries.spawn(deliver(repeated));
+  mention(10);
   executor.advance(2s);
-  EXPECT_EQ(allSessions().size(), 63U);
+  EXPECT_EQ(allSessions().size(), 2U);
   executor.advance(40ms);
-  EXPECT_EQ(allSessions().size(), 100U);
+  EXPECT_EQ(allSessions().size(), 11U);
 }
 
 TEST_F(UnderLoad, AnAnswerGoesAheadOfOtherConversationsPrompts) {

@@ -16,6 +16,7 @@ pinned(
     "Rules.AnAgentThatDiesBeforeEachAnswerIsReloadedThreeTimes",
 )
 pinned("Sessions: Conversations being read at once", "Chatting.Reads256ConversationsAtOnce")
+pinned("Sessions: Conversations being read before a prompt must wait", "UnderLoad.ThirtyTwoPromptsAreReadAtOnce")
 pinned("Sessions: A channel's deliveries in 20 ms", "UnderLoad.From64DeliveriesAtOncePromptsGiveWay")
 
 
