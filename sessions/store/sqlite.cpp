@@ -124,10 +124,18 @@ std::shared_ptr<void> Sqlite::holdSnapshot() {
 }
 
 void Sqlite::requireSound() const {
-  if (damaged_) throw Fault(kDamaged);
+  if (*damaged_) throw Fault(kDamaged);
 }
 
 void Sqlite::rollback() noexcept { sqlite3_exec(connection_.get(), "ROLLBACK", nullptr, nullptr, nullptr); }
+
+std::unique_ptr<Sqlite> Sqlite::openReader(int busyTimeoutMs) const {
+  auto reader = std::make_unique<Sqlite>(file_, Access::write);
+  reader->damaged_ = damaged_;
+  reader->execute(
+      fmt::format("PRAGMA query_only = ON; PRAGMA busy_timeout = {}; PRAGMA cache_size = 256", busyTimeoutMs));
+  return reader;
+}
 
 void Sqlite::each(const Statement& statement, const std::function<void(Values)>& take) {
   const Prepared running(prepared(statement.text), sqlite3_reset);
@@ -205,7 +213,7 @@ void Sqlite::check(int status) {
     case SQLITE_OK:
     case SQLITE_DONE: return;
     case SQLITE_NOTADB:
-    case SQLITE_CORRUPT: damaged_ = true; throw Fault(kDamaged);
+    case SQLITE_CORRUPT: *damaged_ = true; throw Fault(kDamaged);
     case SQLITE_FULL: throw Fault("the disk is full; free some space");
     case SQLITE_IOERR: throw Fault("the disk is full or failing; free some space, or check the disk");
     case SQLITE_READONLY:
@@ -247,17 +255,13 @@ OwnedSqlite::OwnedSqlite(const std::filesystem::path& file) : FileLock(file), Sq
 
 Result<std::unique_ptr<Store>> openSqlite(const std::filesystem::path& file, Executor& executor, StoreThread thread) {
   try {
-    sql::Pool pool{std::make_unique<sql::OwnedSqlite>(file)};
+    auto writer = std::make_unique<sql::OwnedSqlite>(file);
+    sql::Pool pool;
     if (thread == StoreThread::own) {
-      const auto openReader = [&](int busyTimeoutMs) {
-        auto reader = std::make_unique<sql::Sqlite>(file, sql::Sqlite::Access::write);
-        reader->execute(
-            fmt::format("PRAGMA query_only = ON; PRAGMA busy_timeout = {}; PRAGMA cache_size = 256", busyTimeoutMs));
-        return reader;
-      };
-      pool.nearby = openReader(0);
-      pool.counter = openReader(sql::kBusyTimeoutMs);
+      pool.nearby = writer->openReader(0);
+      pool.counter = writer->openReader(sql::kBusyTimeoutMs);
     }
+    pool.writer = std::move(writer);
     return sql::groupCommitting(std::move(pool), executor, thread);
   } catch (const sql::Fault& fault) {
     return fail("cannot open the store {}: {}", file.string(), fault.what());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <filesystem>
 #include <functional>
 #include <unordered_map>
@@ -30,6 +31,9 @@ class Sqlite : public Database {
   void requireSound() const override;
   void rollback() noexcept override;
 
+  /// Another connection to the file, for another thread. Damage that either meets makes both unsound.
+  std::unique_ptr<Sqlite> openReader(int busyTimeoutMs) const;
+
   /// Hands over the rows one at a time.
   void each(const Statement& statement, const std::function<void(Values)>& take);
 
@@ -59,7 +63,7 @@ class Sqlite : public Database {
   std::filesystem::path file_;
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
   std::unordered_map<std::string, Prepared> statements_;
-  bool damaged_ = false;
+  std::shared_ptr<std::atomic<bool>> damaged_ = std::make_shared<std::atomic<bool>>();  // Shared with its readers.
 };
 
 /// Creates the file for its owner alone, and holds it against other bridges. SQLite gives its side files the same mode.

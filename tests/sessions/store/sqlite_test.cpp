@@ -112,6 +112,19 @@ UPDATE sqlite_schema SET rootpage = (SELECT rootpage FROM sqlite_schema WHERE na
   EXPECT_FALSE(executor.run(store->read(query::Ping{})));
 }
 
+TEST_F(SqliteFile, FailsItsPingOnceAnotherConnectionHasMetDamage) {
+  ASSERT_TRUE(open(executor));
+  execute(R"sql(
+CREATE TABLE ballast AS SELECT zeroblob(5000000); PRAGMA writable_schema = ON;
+UPDATE sqlite_schema SET rootpage = (SELECT rootpage FROM sqlite_schema WHERE name = 'ballast') WHERE name = 'outputs_dead'
+)sql");
+  WaitingExecutor waiting;
+  const auto store = openSqlite(file, waiting, StoreThread::own).value();
+  EXPECT_TRUE(waiting.run(store->read(query::Ping{})));
+  EXPECT_FALSE(waiting.run(store->read(query::Figures{})));
+  EXPECT_FALSE(waiting.run(store->read(query::Ping{})));
+}
+
 TEST_F(SqliteFile, WithAThreadOfItsOwnLooksUpWhatWasJustCommitted) {
   WaitingExecutor waiting;
   const auto store = openSqlite(file, waiting, StoreThread::own).value();
