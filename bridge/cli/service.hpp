@@ -92,7 +92,8 @@ class Service {
   std::optional<sessions::Census> census_;  // Set while this node may work: it has started, and has its lease.
   bool adopted_ = false;
   bool stopping_ = false;
-  bool configApplied_ = false;  // The stored loops and cards have been made to match the settings.
+  int installs_ = 0;
+  int appliedInstall_ = 0;  // The last whose settings the stored loops and cards were made to match.
   bool sweepDue_ = false;
   Signal sweepWanted_;
   std::function<void()> ready_;

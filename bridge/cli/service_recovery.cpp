@@ -97,7 +97,8 @@ Task<> Service::keepSweeping() {
 
 /// The slow poll is not thorough: it leaves recent messages to the node that took them.
 Task<Result<>> Service::sweep(bool thorough) {
-  const bool apply = !configApplied_;
+  const int current = installs_;  // A reload may come at any wait below.
+  const bool apply = current != appliedInstall_;
   // A store that takes no commit raises no card either, and must not keep the bridge from starting.
   if (apply) co_await bridge_.expectReview(api_.recovered);
   if (auto started = co_await outbox_->start(); !started) co_return started;
@@ -109,12 +110,9 @@ Task<Result<>> Service::sweep(bool thorough) {
   co_await intake_.drained(patience);
 
   if (apply) {
-    configApplied_ = true;
     const std::vector<loops::FileLoop> wanted = settings_.loops;
-    if (auto installed = co_await loops::install(wanted, *store_, bridge_); !installed) {
-      configApplied_ = false;
-      co_return installed;
-    }
+    if (auto installed = co_await loops::install(wanted, *store_, bridge_); !installed) co_return installed;
+    appliedInstall_ = current;
     bridge_.reviewPending();
   }
   co_return co_await bridge_.recover();

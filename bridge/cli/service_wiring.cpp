@@ -36,7 +36,7 @@ Result<Service::Parts> Service::make(net::Runtime& runtime, const Settings& sett
 
 void Service::install(Settings settings, Parts parts) {
   settings_ = std::move(settings);
-  configApplied_ = false;
+  ++installs_;
   configureLog(settings_);
   api_.masker = Masker(settings_.secrets);
   api_.tokens = settings_.tokens;
