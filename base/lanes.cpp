@@ -51,6 +51,7 @@ Task<> Lanes::serve() {
     lane = {.state = Lane::State::working};
     const auto again = co_await work_(entry.first);
     if (lane.poked) {
+      lane.urgent = lane.urgent || (urgent && again);
       enqueue(entry);
     } else if (again) {
       lane.state = Lane::State::resting;

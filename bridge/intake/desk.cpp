@@ -19,6 +19,11 @@ sessions::Place replyPlaceOf(const Inbound& inbound, const Desk& desk) {
   return startsThread ? sessions::Place::inThread(inbound.room, inbound.message) : placeOf(inbound);
 }
 
+bool isUrgent(const Inbound& inbound, const Desk& desk) {
+  return inbound.kind != Inbound::Kind::message ||
+         !std::holds_alternative<reading::Ordinary>(readMessage(inbound.text, desk.vocabulary));
+}
+
 Task<sessions::Person> withGroups(const Desk& desk, sessions::Person person, std::vector<sessions::Actor> approvers) {
   if (approvers.empty() || person.guest) co_return person;
   auto groups = co_await desk.platform->groupsOf(person.id, std::move(approvers));

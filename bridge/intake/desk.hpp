@@ -50,4 +50,7 @@ sessions::Place placeOf(const channels::Inbound& inbound);
 /// Where to answer it: the same, except that a message at the top of a shared room starts a thread.
 sessions::Place replyPlaceOf(const channels::Inbound& inbound, const Desk& desk);
 
+/// A click, a reaction, a command or a word such as `approve`: it must not wait behind other conversations' prompts.
+bool isUrgent(const channels::Inbound& inbound, const Desk& desk);
+
 }  // namespace turnpike::intake

@@ -18,12 +18,6 @@ constexpr int kLivelyRows = 100;
 constexpr int kRushDeliveries = 64;
 constexpr Duration kRushWindow = 20ms;
 
-/// An answer or a command, which must not wait behind other conversations' prompts.
-bool isUrgent(const channels::Inbound& inbound, const Desk& desk) {
-  return inbound.kind != channels::Inbound::Kind::message ||
-         !std::holds_alternative<reading::Ordinary>(readMessage(inbound.text, desk.vocabulary));
-}
-
 }  // namespace
 
 Task<Result<>> ChannelInbox::accept(std::vector<channels::Inbound> events, std::optional<std::string> cursor) {

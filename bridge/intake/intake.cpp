@@ -1,12 +1,13 @@
 #include "bridge/intake/intake.hpp"
 
 #include "base/log.hpp"
+#include "bridge/intake/payload.hpp"
 #include "bridge/intake/visit.hpp"
 
 namespace turnpike::intake {
 namespace {
 
-// More prompts at once only take more memory. The rest is room for answers, even while every prompt is stuck.
+// More prompts at once only take more memory. The rest is room for what is urgent, even if every prompt is stuck.
 constexpr Lanes::Width kLanesAtOnce{.most = 256, .ordinary = 32};
 constexpr int kEntriesPerRead = 50;
 constexpr Duration kReceiptPoll = 50ms;
@@ -34,9 +35,9 @@ Task<Result<>> Intake::start(Time receivedBy) {
   const auto backlog = co_await services_.store.read(heads);
   if (!backlog) co_return fail(backlog.error());
   for (const auto& entry : backlog->inbox) {
-    if (entry.receivedAt <= receivedBy && inboxes_.contains(entry.channel)) {
-      lanes_.poke({entry.channel, entry.conversation});
-    }
+    const auto inbox = inboxes_.find(entry.channel);
+    if (entry.receivedAt > receivedBy || inbox == inboxes_.end()) continue;
+    lanes_.poke({entry.channel, entry.conversation}, isUrgent(fromPayload(entry.payload), *inbox->second.desk));
   }
   co_return Result<>();
 }

@@ -59,6 +59,14 @@ TEST_F(TwoLanesWide, TheRetryOfAnUrgentLaneIsUrgent) {
   EXPECT_EQ(begun, "abcdae");
 }
 
+TEST_F(TwoLanesWide, AnUrgentLaneThatIsUnfinishedStaysUrgentThroughAnOrdinaryPoke) {
+  again["a"] = 500ms;
+  lanes.poke({"work", "a"}, true);
+  poke("bcdea");
+  executor.advance(1500ms);
+  EXPECT_EQ(begun, "abac");
+}
+
 TEST_F(TwoLanesWide, GivingWaySlowsOnlyTheLanesThatAreNotUrgent) {
   lanes.giveWay(1500ms);
   poke("abcd");

@@ -1,3 +1,4 @@
+#include "bridge/intake/payload.hpp"
 #include "tests/bridge/intake/fixture.hpp"
 
 namespace turnpike::intake {
@@ -50,6 +51,25 @@ TEST_F(UnderLoad, AnAnswerGoesAheadOfOtherConversationsPrompts) {
   executor.advance(3s);
   EXPECT_FALSE(read(sessions::query::InteractionById{row.id}).interactions.at(0).pending());
   EXPECT_LT(allSessions().size(), 1000U);
+}
+
+TEST_F(UnderLoad, AnAnswerInTheStoredBacklogGoesAheadOfItsPrompts) {
+  startThread();
+  const auto row = park("make");
+  const auto approval = written("alice", "approve");
+  sessions::Changes backlog;
+  here.thread.clear();
+  for (int each = 0; each < 200; ++each) {
+    const auto prompt = written("alice", "@bot go");
+    backlog.inbox.push_back({"work", prompt.key, prompt.message, toPayload(prompt), executor.now()});
+  }
+  backlog.inbox.push_back({"work", approval.key, row.place.conversation, toPayload(approval), executor.now()});
+  ASSERT_TRUE(executor.run(store.commit(backlog)));
+  store.delay = 1s;
+  ASSERT_TRUE(executor.run(intake->start(Time::max())));
+  executor.advance(3s);
+  EXPECT_FALSE(read(sessions::query::InteractionById{row.id}).interactions.at(0).pending());
+  EXPECT_LT(allSessions().size(), 200U);
 }
 
 TEST_F(UnderLoad, AFollowUpIsKeptWhileItsThreadsFirstMessageIsBeingStored) {
