@@ -14,6 +14,7 @@ from report import Report, medians
 BURST = {"count": 20_000, "width": 64}
 CYCLES = {"count": 3_000, "width": 16}
 STARTS_PER_ROUND = 3
+SAME_CALLS = {"least": 0.98}  # Turnpike may merge two edits or leave out a reaction, and must not win by that.
 
 
 @dataclass
@@ -76,7 +77,7 @@ def cycles(bench: Bench) -> None:
             ("Click to card updated, p99, ms", "p99", {"most": 1 / 2}),
             ("Click to card updated, median, ms", "p50", {}),
             ("Cycles per second", "rate", {}),
-            ("Calls to Slack per cycle", "calls", {}),
+            ("Calls to Slack per cycle", "calls", SAME_CALLS),
             ("The driver's share of one core, %", "driver", {}),
         )
         bench.report.row("Memory at its peak, MiB", theirs.mebibytes("VmHWM"), ours.mebibytes("VmHWM"), most=1 / 8)
@@ -97,7 +98,7 @@ def burst(bench: Bench) -> None:
             bench,
             pair,
             ("Until all are answered, s", "answered", {}),
-            ("Calls to Slack per mention", "calls", {}),
+            ("Calls to Slack per mention", "calls", SAME_CALLS),
             ("The driver's share of one core, %", "driver", {}),
         )
         bench.report.row("Memory at its peak, MiB", theirs.mebibytes("VmHWM"), ours.mebibytes("VmHWM"), most=1 / 8)
