@@ -92,7 +92,9 @@ def interrupts(rig: Rig, count: int) -> str:
     """A rule allows them, since fewer cards than that can wait."""
     inputs = remote(rig, *asking(*(f"call{number}" for number in range(count))))
     rig.channel["approvals"] = ALLOW_READS
-    ending = rig.ending(rig.begin())
+    thread = rig.begin()
+    until(lambda: inputs[1:] or rig.turn()["state"] != "parked", "the turn to leave the park between its runs")
+    ending = rig.ending(thread)
     return whole_if(len(inputs[-1].get("resume", [])) == count, ending)
 
 
