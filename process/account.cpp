@@ -64,6 +64,11 @@ Result<Account> findAccount(const std::string& user) {
   return account;
 }
 
+Result<std::optional<Account>> accountOf(const std::string& user) {
+  if (user.empty()) return std::nullopt;
+  return findAccount(user);
+}
+
 std::optional<std::string> homeOf(const std::string& user) {
   const auto account = user.empty() ? findWithoutGroups("", ::geteuid()) : findWithoutGroups(user, parseInteger(user));
   return account ? std::optional(account->home) : std::nullopt;

@@ -23,6 +23,9 @@ struct Account {
 /// By name or, failing that, by number.
 Result<Account> findAccount(const std::string& user);
 
+/// The account that a child's `user` names. Nothing if that is empty, as the child then has this process's.
+Result<std::optional<Account>> accountOf(const std::string& user);
+
 /// The home of that account, or with no name of this process's. It skips the groups, which take every name service.
 std::optional<std::string> homeOf(const std::string& user);
 

@@ -42,8 +42,7 @@ std::string lastWritesIn(const Path& path) {
 
 Result<std::string> stampOf(const Options& options, const std::optional<Mounts>& mounts, const PrivateFiles& ours,
                             const std::vector<std::string>& watched) {
-  Result<std::optional<Account>> account;
-  if (!options.user.empty()) account = findAccount(options.user);
+  const auto account = accountOf(options.user);
   if (!account) return fail(account.error());
   if (mounts && !std::ranges::equal(*mounts, planMounts(options, *account, ours), isSameMount)) {
     return fail("its sandbox would now show other files");

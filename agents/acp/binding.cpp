@@ -33,6 +33,11 @@ std::string unavoidableIn(const std::string& folder, const Profile& profile) {
 
 }  // namespace
 
+Binding::Binding(const Settings& settings, Preparations preparations)
+    : settings_(settings),
+      account_(process::accountOf(settings.user).value_or(std::nullopt)),
+      preparations_(std::move(preparations)) {}
+
 void Binding::identify(std::string_view agentInfo) {
   profile_ = &profileOfAgent(agentInfo);
   prepared_ = std::exchange(preparations_, {})[profile_->name];
@@ -54,7 +59,7 @@ bool Binding::isMeantToAsk(const sessions::Attachment& attachment) const {
 }
 
 Result<> Binding::admit(const sessions::Attachment& attachment, const std::string& folder) const {
-  const process::ActingAs agent(accountOf(settings_.user));
+  const process::ActingAs agent(account_);
   if (const std::string file = settings_.trustsRepository ? "" : unavoidableIn(folder, *profile_); !file.empty()) {
     return fail(
         "was refused: it would obey {}, which can run code with no call. Remove that, {}, or use another agent.",
@@ -95,7 +100,7 @@ Result<> Binding::admitUnder(const sessions::Guards& guards, const std::string& 
 
 void Binding::addMeta(Json& params, const sessions::Attachment& attachment, const std::string& folder) const {
   if (profile_->sessionMeta == nullptr) return;
-  const process::ActingAs agent(accountOf(settings_.user));
+  const process::ActingAs agent(account_);
   params["_meta"].merge_patch(profile_->sessionMeta({folder, settings_.trustsRepository, isMeantToAsk(attachment)}));
 }
 

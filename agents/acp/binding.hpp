@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,8 +14,7 @@ namespace turnpike::agents::acp {
 /// How far the policy binds one process: which agent it turned out to be, and what was done to make that ask.
 class Binding {
  public:
-  Binding(const Settings& settings, Preparations preparations)
-      : settings_(settings), preparations_(std::move(preparations)) {}
+  Binding(const Settings& settings, Preparations preparations);
 
   /// `agentInfo` is the name in its handshake.
   void identify(std::string_view agentInfo);
@@ -43,7 +43,8 @@ class Binding {
   Result<> admitUnder(const sessions::Guards& guards, const std::string& mode) const;
 
   const Settings& settings_;
-  Preparations preparations_;  // Until the agent is identified.
+  std::optional<process::Account> account_;  // Its files are read as this, since its checkouts are closed to ours.
+  Preparations preparations_;                // Until the agent is identified.
   Prepared prepared_;
   const Profile* profile_ = &profileOfAgent("");
 };

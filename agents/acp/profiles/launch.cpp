@@ -47,12 +47,6 @@ Result<std::string> writeForAgent(process::Options& options, std::string_view na
 
 }  // namespace
 
-std::optional<process::Account> accountOf(const std::string& user) {
-  if (user.empty()) return std::nullopt;
-  auto account = process::findAccount(user);
-  return account ? std::optional(*std::move(account)) : std::nullopt;
-}
-
 std::string Launch::variable(const std::string& name, std::string otherwise) const {
   const auto found = options.env.find(name);
   return found == options.env.end() || found->second.empty() ? std::move(otherwise) : found->second;
@@ -81,7 +75,7 @@ bool Launch::distrust(const std::vector<std::string>& settings, const std::vecto
 
 Preparations prepareLaunch(process::Options& options, bool trustsRepository) {
   const Profile* named = profileOfCommand(options.command);
-  const std::optional<process::Account> account = accountOf(options.user);
+  const auto account = process::accountOf(options.user).value_or(std::nullopt);  // The launch reports a missing one.
   Preparations all;
   for (const Profile& profile : profiles()) {
     if (profile.prepare == nullptr) continue;

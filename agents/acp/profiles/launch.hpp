@@ -26,10 +26,6 @@ struct Prepared {
 /// By the profile's name.
 using Preparations = std::map<std::string_view, Prepared>;
 
-/// The account of an agent's `user`, as which its files are read, since its checkouts are closed to the bridge's.
-/// Nothing if it has none, or if that is missing, which its launch reports.
-std::optional<process::Account> accountOf(const std::string& user);
-
 /// A launch, as a profile prepares it. While it lives, this thread has the agent's access to files.
 class Launch {
  public:

@@ -57,8 +57,7 @@ Task<std::vector<Finding>> diagnoseSandbox(Executor& executor, net::Network& net
     found.push_back({Finding::Level::broken, "its sandbox shows " + replaceAll(trim(probed->output), "\n", ", "),
                      "move that to a folder which holds only the bridge's files"});
   } else {
-    std::optional<process::Account> account;
-    if (auto other = process::findAccount(launch.user)) account = *std::move(other);
+    const auto account = process::accountOf(launch.user).value_or(std::nullopt);
     found = findingsOfMounts(process::planMounts(launch, account, ours));
     found.insert(found.begin(), {Finding::Level::ok, "a command in its sandbox could open none of the bridge's files"});
   }

@@ -42,8 +42,7 @@ AgentPlace placeOf(const config::Section& agent) {
   AgentPlace place{.folder = protocol->second.readFolder(agent), .sandboxed = agent.asSwitch("sandbox").value_or(true)};
   place.inCheckout = agent.text("workspace") != "shared" && isInRepository(place.folder);
   const std::string user = protocol->second.readUser(agent);
-  if (user.empty()) place.home = process::currentEnvironment()["HOME"];
-  if (const auto home = process::homeOf(user); home && !user.empty()) place.home = *home;
+  place.home = user.empty() ? process::currentEnvironment()["HOME"] : process::homeOf(user).value_or("");
   return place;
 }
 
