@@ -11,7 +11,8 @@ constexpr Duration kBatchTime = 1s;
 
 }  // namespace
 
-void ProgressBatcher::beginExchange() {
+void ProgressBatcher::beginExchange(int earlierCalls) {
+  earlierCalls_ = earlierCalls;
   textOfExchange_ = 0;
   activityShown_ = false;
 }
@@ -25,6 +26,7 @@ void ProgressBatcher::hold(const sessions::agent::Said& said) {
 
 void ProgressBatcher::hold(sessions::agent::Worked worked) {
   activity_ = std::move(worked.activity);
+  activity_->calls += earlierCalls_;
   flushSoon();
 }
 

@@ -14,7 +14,8 @@ class ProgressBatcher {
  public:
   ProgressBatcher(Executor& executor, agents::Listener next) : executor_(executor), next_(std::move(next)) {}
 
-  void beginExchange();
+  /// An agent counts tool calls by the exchange, so those that its turn has made already are added.
+  void beginExchange(int earlierCalls);
 
   void hold(const sessions::agent::Said& said);
   void hold(sessions::agent::Worked worked);
@@ -34,6 +35,7 @@ class ProgressBatcher {
   agents::Listener next_;
   std::string text_;
   std::int64_t textOfExchange_ = 0;
+  int earlierCalls_ = 0;
   std::optional<sessions::Activity> activity_;
   std::optional<sessions::agent::Spent> spent_;
   bool activityShown_ = false;

@@ -40,6 +40,11 @@ sessions::SessionSnapshot snapshotOf(sessions::OpenWork live, const std::optiona
   return snapshot;
 }
 
+int callsOfOpenTurn(const sessions::SessionSnapshot& snapshot) {
+  const auto turn = std::ranges::find_if(snapshot.turns, &sessions::Turn::open);
+  return turn != snapshot.turns.end() && turn->activity ? turn->activity->calls : 0;
+}
+
 }  // namespace
 
 Runner::Runner(RunnerContext& context, sessions::SessionId id, std::optional<sessions::Session> fresh)
@@ -344,7 +349,7 @@ void Runner::perform(sessions::effect::Any effect) {
           [&](sessions::Attachment& attachment) {
             filePrompter_.cancel();
             filesOfExchange_ = 0;
-            progress_.beginExchange();
+            progress_.beginExchange(callsOfOpenTurn(*snapshot_));
             agent->attach(id_, std::move(attachment), listener());
           },
           [&](sessions::Prompt& prompt) { agent->prompt(id_, std::move(prompt)); },

@@ -121,6 +121,17 @@ TEST_F(Showing, ActivityIsOneLine) {
   EXPECT_THAT(chat.texts(), ElementsAre(HasSubstr("Worked for 4s"), HasSubstr("make"), testing::EndsWith("Done.")));
 }
 
+TEST_F(Showing, TheCountOfCallsGoesOnWhenATurnResumes) {
+  begin();
+  work({2, "Search"});
+  const auto row = park("make");
+  boot();
+  recover();
+  submit(row.session, sessions::event::Respond{row.id, test::user("alice"), sessions::Decision::approve});
+  work({1, "make"});
+  EXPECT_THAT(chat.texts().at(0), HasSubstr("3 tool calls"));
+}
+
 TEST_F(Showing, AQuickTurnHasNoActivityLine) {
   begin();
   work({1, "Read"}, 500ms);
