@@ -12,8 +12,8 @@
 namespace turnpike::agents::acp {
 namespace {
 
-/// The message that reserved it may be refused, or its turn may run on another node.
-constexpr Duration kReservationLife = 1min;
+/// Time to write the message that follows `!new`. That may never come, or its turn may run on another node.
+constexpr Duration kReservationLife = 5min;
 
 }  // namespace
 

@@ -175,14 +175,15 @@ std::string InboundContext::hourlyKey(std::string_view topic) const {
   return fmt::format("{}\n{}\n{}\n{}", topic, inbound.room, inbound.user, hour);
 }
 
+std::optional<sessions::SessionId> InboundContext::reserveSpare() const {
+  const auto serving = services.dispatcher.agent(session->agent);
+  return serving && session->workspace.repo.empty() ? serving->reserveSpare() : std::nullopt;
+}
+
 Task<Handling> InboundContext::submit(sessions::event::Any event) {
   if (!session) {
     session = services.dispatcher.draft(channel.name, replyPlace.conversation, agent(), person.actor());
-    // A spare's checkout and branch are already named after an id.
-    const auto serving = services.dispatcher.agent(session->agent);
-    if (serving && std::holds_alternative<sessions::event::Message>(event)) {
-      session->id = serving->reserveSpare().value_or(session->id);
-    }
+    if (std::holds_alternative<sessions::event::Message>(event)) session->id = reserveSpare().value_or(session->id);
   }
   return whisperRefusal(services.dispatcher.submit(*session, std::move(event), &entry));
 }

@@ -46,6 +46,8 @@ class InboundContext {
   Task<Handling> ignore(std::string_view why);
   Task<Handling> say(RichText words);
   Task<Handling> whisper(RichText words);
+  /// The id with which a new session like `session` gets a spare, whose checkout and branch are named after it.
+  std::optional<sessions::SessionId> reserveSpare() const;
   /// Applies the event to the conversation's session, starting one if need be. A refusal is whispered.
   Task<Handling> submit(sessions::event::Any event);
   Task<Handling> submitTo(sessions::SessionId id, sessions::event::Any event);

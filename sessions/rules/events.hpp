@@ -147,7 +147,8 @@ struct Continue {
 struct Close {
   From from;
   bool reopen = false;
-  TurnId turn;  // If set, refuse unless it is the open turn or, with none open, the last.
+  TurnId turn;                         // If set, refuse unless it is the open turn or, with none open, the last.
+  std::optional<SessionId> successor;  // The id that the next session must have, to get a spare.
 };
 
 struct SetMode {

@@ -88,13 +88,13 @@ void showEnd(Step& step, Turn& turn) {
 }
 
 /// Opens the next session of this conversation. Loops from the config file move to it.
-void openSuccessor(Step& step, const Actor& starter) {
+void openSuccessor(Step& step, const event::Close& close) {
   const Session& closed = step.snapshot.session;
-  SessionSnapshot next{.session = {.id = {step.mint("ses")},
+  SessionSnapshot next{.session = {.id = close.successor ? *close.successor : SessionId{step.mint("ses")},
                                    .channel = closed.channel,
                                    .conversation = closed.conversation,
                                    .agent = closed.agent,
-                                   .starter = starter,
+                                   .starter = close.reopen ? close.from.who.actor() : Actor(),
                                    .version = 1,
                                    .createdAt = step.now,
                                    .updatedAt = step.now,
@@ -191,9 +191,7 @@ Verdict on(Step& step, const event::Close& close) {
     words.say(" Loop ").code(loop.name).say(" is deleted.");
   }
   step.tell(place, words);
-  if (close.reopen || std::ranges::any_of(step.snapshot.loops, &Loop::fromFile)) {
-    openSuccessor(step, close.reopen ? who.actor() : Actor());
-  }
+  if (close.reopen || std::ranges::any_of(step.snapshot.loops, &Loop::fromFile)) openSuccessor(step, close);
   return {};
 }
 

@@ -10,7 +10,8 @@ Task<Handling> startNewSession(InboundContext& context, std::string argument) {
   if (!context.session) {
     return context.say(RichText("There is no open session here. Mention me, and your message starts one."));
   }
-  return context.submit(sessions::event::Close{.from = context.from(), .reopen = true});
+  return context.submit(
+      sessions::event::Close{.from = context.from(), .reopen = true, .successor = context.reserveSpare()});
 }
 
 }  // namespace

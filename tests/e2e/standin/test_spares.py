@@ -187,6 +187,27 @@ def test_another_repository_starts_cold_and_takes_the_spares_place(slack, agent,
     until(lambda: not spare_folders(bridge), "the spare's checkout to go")
 
 
+def test_the_session_after_new_gets_the_spare(slack, agent, bridge, warm):
+    first = warm(setup=SETUP)
+    spare, (folder,) = latest_process(agent), spare_folders(bridge)
+    first.thread.say("!new")
+    first.thread.shows("This is a new session")
+    assert first.run("cat out") == "one\n"
+    assert (ran_in(agent), first.folder.parent) == (spare, folder)
+
+
+def test_another_repository_can_be_chosen_after_new(slack, agent, bridge, warm, tmp_path):
+    infra = Repository(tmp_path / "infra", {"infra.txt": "infra\n"})
+    first = warm(repos={"infra": str(infra.folder)})
+    spare = latest_process(agent)
+    first.thread.say("!new")
+    first.thread.say("!repo infra")
+    first.thread.shows("Your next message starts in")
+    assert first.run("ls . ..").split() == [".:", "infra.txt", "..:", "infra"]
+    until(lambda: not processes.is_running(spare), "the spare to end")
+    assert first.run("cat infra.txt") == "infra\n"
+
+
 def test_a_spare_that_dies_costs_only_a_cold_start(slack, agent, bridge, warm):
     warm()
     os.kill(latest_process(agent), signal.SIGKILL)
