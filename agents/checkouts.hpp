@@ -51,11 +51,11 @@ class Checkouts {
   /// Spares are not among them, and it removes those that nobody keeps.
   virtual Task<Result<std::vector<Found>>> list() = 0;
 
-  /// Copies the checkout's commits to the source. Gives the branches that this changed.
-  virtual Task<Result<std::vector<std::string>>> save(sessions::SessionId session, sessions::Checkout checkout) = 0;
+  /// Copies the checkout's commits to the source. The words name the branches that changed, and are empty if none did.
+  virtual Task<Result<sessions::RichText>> save(sessions::SessionId session, sessions::Checkout checkout) = 0;
 
   /// As save(), with the uncommitted work too, and then removes it. It stays if anything cannot be saved.
-  virtual Task<Result<std::vector<std::string>>> remove(sessions::SessionId session, sessions::Checkout checkout) = 0;
+  virtual Task<Result<sessions::RichText>> remove(sessions::SessionId session, sessions::Checkout checkout) = 0;
 };
 
 }  // namespace turnpike::agents

@@ -20,7 +20,7 @@ Task<bool> isFinishedWith(sessions::Store& store, std::optional<sessions::Sessio
 }
 
 /// No later turn names these commits, since it finds them saved.
-Task<Result<>> announceSaved(sessions::Store& store, sessions::Session session, sessions::RichText words, Time now) {
+Task<Result<>> announceSaved(sessions::Store& store, sessions::Session session, sessions::RichText saved, Time now) {
   const sessions::query::Turns query{session.id, {.limit = 1, .newestFirst = true}};
   const auto turns = co_await store.read(query);
   if (!turns) co_return fail(turns.error());
@@ -30,16 +30,10 @@ Task<Result<>> announceSaved(sessions::Store& store, sessions::Session session, 
                              .session = session.id,
                              .channel = session.channel,
                              .place = turns->front().place,
-                             .words = std::move(words),
+                             .words = sessions::RichText("The agent made commits before the restart. ").say(saved),
                              .createdAt = now});
   if (const auto committed = co_await store.commit(std::move(changes)); !committed) co_return fail(committed.error());
   co_return Result<>();
-}
-
-sessions::RichText describeLateSave(const std::vector<std::string>& branches, const sessions::Checkout& checkout) {
-  sessions::RichText words("Commits from before the restart are saved to ");
-  for (const std::string& branch : branches) words.say(&branch == branches.data() ? "" : ", ").code(branch);
-  return words.say(" of ").code(checkout.source).say(".");
 }
 
 Task<Result<>> tidyCheckout(Executor& executor, sessions::Store& store, agents::Checkouts& checkouts, std::string agent,
@@ -58,8 +52,8 @@ Task<Result<>> tidyCheckout(Executor& executor, sessions::Store& store, agents::
     // A crash may have cut off a turn that had made commits.
     const auto saved = co_await checkouts.save(found.session, found.checkout);
     if (!saved) co_return fail(saved.error());
-    if (saved->empty()) co_return Result<>();
-    const auto told = co_await announceSaved(store, *session, describeLateSave(*saved, found.checkout), executor.now());
+    if (saved->pieces.empty()) co_return Result<>();
+    const auto told = co_await announceSaved(store, *session, *saved, executor.now());
     if (!told) log::warn("session={} a notice was lost: {}", found.session.text, told.error().message);
   }
   co_return Result<>();

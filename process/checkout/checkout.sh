@@ -295,4 +295,13 @@ outgoing() {
   done
 }
 
+# The remotes that are folders on this machine, where the agent cannot write.
+closed_remotes() {
+  git remote | while read -r remote; do
+    url=$(git remote get-url --push -- "$remote")
+    url=${url#file://}
+    case $url in /*) [ -w "$url" ] || report closed "$url" ;; esac
+  done
+}
+
 "$@"

@@ -129,23 +129,25 @@ Task<CheckoutKeeper::Reply> CheckoutKeeper::undo(SessionId session, Checkout che
 Task<CheckoutKeeper::Reply> CheckoutKeeper::close(SessionId session, Checkout checkout) {
   const auto saved = co_await remove(session, checkout);
   if (!saved) co_return fail("{} It is in {}.", saved.error().message, checkout.tree);
-  co_return CheckoutReply{describeSaved(*saved, checkout)};
+  co_return CheckoutReply{*saved};
 }
 
-Task<Result<std::vector<std::string>>> CheckoutKeeper::save(SessionId session, Checkout checkout) {
+Task<Result<RichText>> CheckoutKeeper::save(SessionId session, Checkout checkout) {
   const auto held = co_await hold(session, checkout, Needs::order);
   if (!held) co_return fail(held.error());
-  if (!held->exists || held->access->turnSaves) co_return std::vector<std::string>();
-  co_return co_await git_.save(session, checkout, false);
+  if (!held->exists || held->access->turnSaves) co_return RichText();
+  const auto saved = co_await git_.save(session, checkout, false);
+  if (!saved) co_return fail(saved.error());
+  co_return describeSaved(*saved, checkout);
 }
 
-Task<Result<std::vector<std::string>>> CheckoutKeeper::remove(SessionId session, Checkout checkout) {
+Task<Result<RichText>> CheckoutKeeper::remove(SessionId session, Checkout checkout) {
   const auto held = co_await hold(session, checkout, Needs::idleAgent);
   if (!held) co_return fail(held.error());
   endProcess_(session);
   Result<std::vector<std::string>> saved;
   if (held->exists) saved = co_await git_.save(session, checkout, true);
-  if (!saved) co_return saved;
+  if (!saved) co_return fail(saved.error());
   held->access->removed = true;
   if (const auto erased = co_await git_.erase(checkout); !erased) co_return fail(erased.error());
   log::info("session={} removed its checkout", session.text);
@@ -154,7 +156,7 @@ Task<Result<std::vector<std::string>>> CheckoutKeeper::remove(SessionId session,
   if (const auto done = co_await git_.inSource(checkout, unpin); !done) {
     log::warn("session={} left a ref in {}: {}", session.text, checkout.source, done.error().message);
   }
-  co_return saved;
+  co_return describeSaved(*saved, checkout);
 }
 
 std::string CheckoutKeeper::spareMark() const {
@@ -206,31 +208,40 @@ Task<Result<std::vector<Checkouts::Found>>> CheckoutKeeper::list() {
   co_return found;
 }
 
-/// False if no repository tracks the folder.
-Task<Result<bool>> CheckoutKeeper::tryRepository(std::string folder) {
+/// Empty if no repository tracks the folder.
+Task<Result<std::vector<Finding>>> CheckoutKeeper::tryRepository(std::string folder) {
+  std::vector<Finding> found;
   const auto located = co_await git_.locate(folder);
   if (!located) co_return fail(located.error());
-  if (!*located) co_return false;
+  if (!*located) co_return found;
   const SessionId session{"doctor_" + secureRandomHex(8)};
   const Checkout checkout = (*located)->checkoutFor(session);
-  auto done = co_await git_.create(session, checkout);
-  const auto erased = co_await git_.erase(checkout);
+  auto remotes = co_await git_.create(session, checkout);
+  const Git::Call closedRemotes{"closed_remotes"};
+  if (remotes) remotes = co_await git_.inCheckout(checkout, closedRemotes);
+  auto done = co_await git_.erase(checkout);
+  if (!remotes) co_return fail(remotes.error());
   const Git::Call writable{"check_writable", checkout.gitDir};
-  if (done) done = erased;
   if (done) done = co_await git_.inSource(checkout, writable);
   if (!done) co_return fail(done.error());
-  co_return true;
+
+  found.push_back({Finding::Level::ok, "gives each session a checkout of " + folder});
+  for (const std::string& remote : remotes->all("closed")) {
+    found.push_back({Finding::Level::warning, fmt::format("cannot push to {}, a remote of {}", remote, folder),
+                     "add that folder to its sandbox.write, and let its account write there"});
+  }
+  co_return found;
 }
 
 Task<std::vector<Finding>> CheckoutKeeper::diagnose() {
   using enum Finding::Level;
   std::vector<Finding> found;
   for (const Repository& repository : repositories()) {
-    const auto works = co_await tryRepository(repository.folder);
-    if (!works) {
-      found.push_back({broken, "cannot use checkouts of " + repository.folder, works.error().message});
-    } else if (*works) {
-      found.push_back({ok, "gives each session a checkout of " + repository.folder});
+    const auto tried = co_await tryRepository(repository.folder);
+    if (!tried) {
+      found.push_back({broken, "cannot use checkouts of " + repository.folder, tried.error().message});
+    } else if (!tried->empty()) {
+      found.insert(found.end(), tried->begin(), tried->end());
     } else if (!repository.name.empty() || settings_.workspace.kind == WorkspaceSettings::Kind::checkout) {
       found.push_back({broken, "no git repository tracks " + repository.folder, "commit it, or correct the path"});
     }

@@ -38,8 +38,8 @@ class CheckoutKeeper final : public Checkouts {
                                         sessions::CheckoutTask task) override;
   Task<Result<Diff>> diff(sessions::SessionId session, sessions::Checkout checkout) override;
   Task<Result<std::vector<Found>>> list() override;
-  Task<Result<std::vector<std::string>>> save(sessions::SessionId session, sessions::Checkout checkout) override;
-  Task<Result<std::vector<std::string>>> remove(sessions::SessionId session, sessions::Checkout checkout) override;
+  Task<Result<sessions::RichText>> save(sessions::SessionId session, sessions::Checkout checkout) override;
+  Task<Result<sessions::RichText>> remove(sessions::SessionId session, sessions::Checkout checkout) override;
 
   /// What this agent's spares are marked with, so that those which it no longer keeps can be found.
   std::string spareMark() const;
@@ -65,7 +65,7 @@ class CheckoutKeeper final : public Checkouts {
   Task<Reply> undo(sessions::SessionId session, sessions::Checkout checkout, sessions::Actor by);
   Task<Reply> close(sessions::SessionId session, sessions::Checkout checkout);
   Task<> discardLeftovers(std::vector<std::string> spares);
-  Task<Result<bool>> tryRepository(std::string folder);
+  Task<Result<std::vector<Finding>>> tryRepository(std::string folder);
 
   Executor& executor_;
   Git& git_;

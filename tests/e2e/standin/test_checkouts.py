@@ -1,5 +1,6 @@
 """Each session's own checkout: how it is made, what comes back to the source, and when it goes."""
 
+import re
 import signal
 
 import pytest
@@ -30,7 +31,7 @@ def test_two_threads_commit_the_same_file_at_once_and_across_a_crash(slack, brid
     bridge.restart(signal.SIGKILL)
     api.turns_become("interrupted", "interrupted")
     for each in threads.values():
-        each.thread.shows("from before the restart are saved to .?turnpike/")
+        each.thread.shows("before the restart. Saved to the branch .?turnpike/")
     assert len(source.branches()) == 2
 
     for name, each in threads.items():
@@ -252,6 +253,26 @@ def test_doctor_tries_a_checkout_and_serve_refuses_what_is_no_repository(bridge,
         bridge.write_config()
         done = run("serve", "--config", bridge.config_file, cwd=bridge.folder, env=bridge.env)
         assert (done.returncode != 0, fault in done.stdout) == (True, True), done.stdout
+
+
+def test_doctor_names_a_remote_on_this_machine_that_the_agent_cannot_push_to(bridge, slack, agent, source, tmp_path):
+    central = tmp_path / "central repo.git"
+    source.git("init", "-q", "--bare", str(central))
+    source.git("remote", "add", "origin", "../central repo.git")
+    source.git("remote", "add", "hosted", "git@example.org:app.git")
+    slack.install(bridge)
+
+    def warnings(**sandbox):
+        bridge.config["agents"]["coder"].update(cwd=str(source.folder), sandbox=sandbox)
+        bridge.write_config()
+        report = run("doctor", "--config", bridge.config_file, cwd=bridge.folder, env=bridge.env).stdout
+        assert "gives each session a checkout" in report
+        return re.findall("cannot push to (.*), a remote", report)
+
+    sandbox = agent.sandbox()
+    assert warnings(**sandbox) == [str(central)]
+    assert warnings(**sandbox | {"read": [*sandbox["read"], str(central)]}) == [str(central)]
+    assert warnings(**sandbox | {"write": [*sandbox["write"], str(central)]}) == []
 
 
 def test_check_warns_of_a_missing_repository_and_doctor_does_not_call_the_source_writable(bridge, slack, source):
