@@ -5,6 +5,7 @@
 
 #include "agents/common/requests.hpp"
 #include "base/crypto.hpp"
+#include "base/text/shell.hpp"
 #include "base/text/strings.hpp"
 
 namespace turnpike::agents {
@@ -18,12 +19,6 @@ bool namesFiles(std::string_view key) {
                                                   "dir", "directory", "source", "destination"};
   const std::string plain = plainKey(key);
   return plain.ends_with("path") || plain.ends_with("paths") || contains(kKeys, plain);
-}
-
-std::string shellWord(const std::string& word) {
-  constexpr std::string_view kBare = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:@%";
-  if (!word.empty() && word.find_first_not_of(kBare) == std::string::npos) return word;
-  return "'" + replaceAll(word, "'", R"('\'')") + "'";
 }
 
 /// An argument list as a shell would need it. Empty unless `words` is a list of strings.

@@ -24,6 +24,9 @@ std::string replaceAll(std::string_view text, std::string_view from, std::string
 /// The whole of `text` as a decimal number.
 std::optional<std::int64_t> parseInteger(std::string_view text);
 
+/// The most times in a row that `of` occurs.
+std::size_t longestRun(std::string_view text, char of);
+
 /// At most `bytes` of `text`, cut between characters, then an ellipsis if anything was cut.
 std::string shorten(std::string_view text, std::size_t bytes);
 

@@ -1,5 +1,7 @@
 #include "channels/common/markup.hpp"
 
+#include "base/text/unicode.hpp"
+
 namespace turnpike::channels {
 namespace {
 
@@ -30,6 +32,19 @@ void skipAddressMark(std::string_view& text) {
 }
 
 }  // namespace
+
+std::string_view firstUnits(std::string_view text, std::size_t limit) {
+  std::size_t end = 0;
+  for (std::size_t units = 0; end < text.size();) {
+    const Character next = firstCharacter(text.substr(end));
+    units += next.code > 0xFFFF ? 2 : 1;
+    if (units > limit) break;
+    end += next.bytes.size();
+  }
+  return text.substr(0, end);
+}
+
+bool fits(std::string_view text, std::size_t limit) { return firstUnits(text, limit).size() == text.size(); }
 
 void joinAroundMention(std::string& before, std::string_view& after) {
   before.erase(before.find_last_not_of(' ') + 1);

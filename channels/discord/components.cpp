@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/text/strings.hpp"
-#include "base/text/unicode.hpp"
+#include "channels/common/markup.hpp"
 #include "channels/discord/api.hpp"
 #include "channels/discord/markdown.hpp"
 #include "channels/discord/snowflake.hpp"
@@ -30,20 +30,6 @@ constexpr std::size_t kMaxModalHint = 100;  // Also of an option.
 constexpr std::size_t kMaxModalInput = 4'000;
 
 constexpr char kOpensDialog = '?';  // Before the action in a custom id.
-
-/// The start of `text` that is at most `most` UTF-16 units long.
-std::string_view leadingUnits(std::string_view text, std::size_t most) {
-  std::size_t bytes = 0;
-  for (std::size_t units = 0; bytes < text.size();) {
-    const Character next = firstCharacter(text.substr(bytes));
-    units += next.code > 0xFFFF ? 2 : 1;
-    if (units > most) break;
-    bytes += next.bytes.size();
-  }
-  return text.substr(0, bytes);
-}
-
-bool fits(std::string_view text, std::size_t most) { return leadingUnits(text, most).size() == text.size(); }
 
 /// Discord refuses an empty label.
 std::string labelOf(std::string_view text, std::size_t most) {
@@ -125,7 +111,7 @@ std::string longTextsOf(const Input& input) {
 }  // namespace
 
 std::string clip(std::string_view text, std::size_t most) {
-  return fits(text, most) ? std::string(text) : fmt::format("{}…", leadingUnits(text, most - 1));
+  return fits(text, most) ? std::string(text) : fmt::format("{}…", firstUnits(text, most - 1));
 }
 
 CallResult<> bodyOf(const Outgoing& outgoing, Layout layout) {

@@ -22,8 +22,6 @@ constexpr int kMaxListDepth = 8;  // Deeper items are shown at this depth.
 
 constexpr auto kInlineImages = std::to_array<std::string_view>({"image/png", "image/jpeg", "image/gif", "image/webp"});
 
-std::string wrap(std::string_view tag, std::string_view html) { return fmt::format("<{0}>{1}</{0}>", tag, html); }
-
 /// An actor may also be a token or a rule.
 bool namesUser(const Span& span) {
   const auto allowed = [](char c) { return c > ' ' && c <= '~' && c != '"' && c != '\\'; };
@@ -41,13 +39,13 @@ std::string linkOf(const Span& span) {
 
 std::string spanHtml(const Span& span) {
   std::string html = replaceAll(escapeHtml(span.text.empty() ? span.url : span.text), "\n", "<br>");
-  if (span.kind == Span::Kind::code) html = wrap("code", html);
+  if (span.kind == Span::Kind::code) html = enclose("code", html);
   if (const std::string link = linkOf(span); !link.empty()) {
     html = fmt::format("<a href=\"{}\">{}</a>", escapeAttribute(link), html);
   }
-  if (span.bold) html = wrap("strong", html);
-  if (span.italic) html = wrap("em", html);
-  return span.strike ? wrap("del", html) : html;
+  if (span.bold) html = enclose("strong", html);
+  if (span.italic) html = enclose("em", html);
+  return span.strike ? enclose("del", html) : html;
 }
 
 std::string spansHtml(const Block& block) {
@@ -59,10 +57,10 @@ std::string spansHtml(const Block& block) {
 std::string blockHtml(const Block& block) {
   const std::string inner = spansHtml(block);
   if (block.kind == Block::Kind::rule) return "<hr>";
-  if (block.kind == Block::Kind::heading) return wrap("h3", inner);
-  if (block.kind == Block::Kind::note) return wrap("p", wrap("sub", inner));
-  if (block.kind != Block::Kind::code) return wrap("p", inner);
-  if (block.language.empty()) return wrap("pre", wrap("code", inner));
+  if (block.kind == Block::Kind::heading) return enclose("h3", inner);
+  if (block.kind == Block::Kind::note) return enclose("p", enclose("sub", inner));
+  if (block.kind != Block::Kind::code) return enclose("p", inner);
+  if (block.language.empty()) return enclose("pre", enclose("code", inner));
   return fmt::format("<pre><code class=\"language-{}\">{}</code></pre>", escapeAttribute(block.language), inner);
 }
 

@@ -29,16 +29,6 @@ bool isBlank(char each) { return each == ' ' || each == '\t'; }
 
 std::string withPlainNewlines(std::string_view text) { return replaceAll(replaceAll(text, "\r\n", "\n"), "\r", "\n"); }
 
-std::size_t longestRun(std::string_view text, char of) {
-  std::size_t longest = 0;
-  std::size_t run = 0;
-  for (const char each : text) {
-    run = each == of ? run + 1 : 0;
-    longest = std::max(longest, run);
-  }
-  return longest;
-}
-
 /// The web app honours a backslash before only some characters, and not while it looks for the end of a link or of
 /// emphasis. The others are written by number.
 enum class Escape { none, backslash, number };

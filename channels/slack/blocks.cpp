@@ -271,19 +271,6 @@ std::optional<Button> buttonIn(const Json& action) {
   return button;
 }
 
-std::string_view firstUnits(std::string_view text, std::size_t limit) {
-  std::size_t end = 0;
-  for (std::size_t units = 0; end < text.size();) {
-    const Character next = firstCharacter(text.substr(end));
-    units += next.code > 0xFFFF ? 2 : 1;
-    if (units > limit) break;
-    end += next.bytes.size();
-  }
-  return text.substr(0, end);
-}
-
-bool fits(std::string_view text, std::size_t limit) { return firstUnits(text, limit).size() == text.size(); }
-
 Json textObject(std::string_view text, std::size_t limit) {
   text = trim(text);
   const bool whole = !text.empty() && fits(text, limit);

@@ -51,13 +51,8 @@ Content render(const Message& message, const RenderOptions& options = {});
 /// Text alone where it fits, and otherwise the simplest block that holds it.
 Content renderPlain(const Message& message);
 
-/// Of a button's or an option's label.
+/// Of a button's or an option's label. Slack names no unit, so such limits are counted in UTF-16.
 constexpr std::size_t kMaxLabelCharacters = 75;
-
-/// The start of `text`, of at most `limit` characters. They are counted in UTF-16, since Slack names no unit.
-std::string_view firstUnits(std::string_view text, std::size_t limit);
-
-bool fits(std::string_view text, std::size_t limit);
 
 /// A text object that Slack does not parse. It is never blank, and is cut to fit `limit`.
 Json textObject(std::string_view text, std::size_t limit);

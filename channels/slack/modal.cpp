@@ -1,4 +1,5 @@
 #include "base/text/strings.hpp"
+#include "channels/common/markup.hpp"
 #include "channels/slack/blocks.hpp"
 
 namespace turnpike::channels::slack {

@@ -16,8 +16,6 @@ std::string mentionOf(const Accounts& accounts, const std::string& user) {
   return "<at>" + shownName(accounts, user) + "</at>";
 }
 
-std::string enclose(std::string_view tag, std::string_view html) { return fmt::format("<{0}>{1}</{0}>", tag, html); }
-
 std::string htmlOfSpan(const Span& span, const Accounts& accounts) {
   if (span.kind == Span::Kind::person) {
     return span.quiet ? shownName(accounts, span.text) : mentionOf(accounts, span.text);

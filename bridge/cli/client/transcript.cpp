@@ -13,12 +13,7 @@ namespace {
 
 /// A run of backticks that `text` does not hold.
 std::string backticksAround(std::string_view text, std::size_t least) {
-  std::size_t run = 0;
-  for (const char c : text) {
-    run = c == '`' ? run + 1 : 0;
-    least = std::max(least, run + 1);
-  }
-  std::string backticks(least, '`');
+  std::string backticks(std::max(least, longestRun(text, '`') + 1), '`');
   return backticks;
 }
 

@@ -11,6 +11,7 @@
 #include <system_error>
 
 #include "base/text/invisible.hpp"
+#include "base/text/shell.hpp"
 #include "base/text/strings.hpp"
 #include "bridge/cli/output.hpp"
 #include "bridge/service/adapters.hpp"
@@ -101,10 +102,7 @@ std::string sectionLines(std::string_view keys) {
 }
 
 std::string configFlag(const std::string& config) {
-  if (config == "turnpike.yaml") return "";
-  const bool plain =
-      lowercase(config).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789/._-") == std::string::npos;
-  return " --config " + (plain ? config : "'" + replaceAll(config, "'", "'\\''") + "'");
+  return config == "turnpike.yaml" ? "" : " --config " + shellWord(config);
 }
 
 /// The service takes its variables from a file, and runs under an account of its own.

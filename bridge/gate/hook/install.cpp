@@ -10,6 +10,7 @@
 #include <system_error>
 
 #include "base/json.hpp"
+#include "base/text/shell.hpp"
 #include "base/text/strings.hpp"
 #include "bridge/gate/hook/run.hpp"
 #include "bridge/gate/hook/settings_text.hpp"
@@ -30,15 +31,9 @@ constexpr std::string_view kWrapper =
     R"(/bin/sh -c '"$@" || { [ $? = 2 ] || echo "Turnpike did not approve this call. Its hook failed." >&2; )"
     R"(exit 2; }' turnpike-hook)";
 
-std::string quotedWord(const std::string& word) {
-  constexpr std::string_view kBare = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-/.:";
-  if (!word.empty() && word.find_first_not_of(kBare) == std::string::npos) return word;
-  return "'" + replaceAll(word, "'", R"('\'')") + "'";
-}
-
 Settings groupFor(const Agent& agent, const std::vector<std::string>& command, Duration wait) {
   std::string line(kWrapper);
-  for (const std::string& word : command) line += " " + quotedWord(word);
+  for (const std::string& word : command) line += " " + shellWord(word);
   const auto timeout = std::chrono::ceil<std::chrono::seconds>(wait + kTimeoutMargin);
   const bool inSeconds = agent.unit == TimeoutUnit::seconds ||
                          (agent.unit == TimeoutUnit::bySize && timeout.count() < kLeastTimeoutInMilliseconds);

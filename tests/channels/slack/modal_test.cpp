@@ -1,3 +1,4 @@
+#include "channels/common/markup.hpp"
 #include "channels/slack/blocks.hpp"
 #include "tests/channels/slack/fixture.hpp"
 
