@@ -55,6 +55,18 @@ bool isFolder(const Path& path) {
   return std::filesystem::is_directory(path, ignored);
 }
 
+bool isRepository(const Path& folder) {
+  std::error_code ignored;
+  return exists(folder / ".git", ignored);
+}
+
+std::optional<Path> repositoryOf(Path folder) {
+  for (; !isRepository(folder); folder = folder.parent_path()) {
+    if (!folder.has_relative_path()) return std::nullopt;
+  }
+  return folder;
+}
+
 bool isSystemFolder(const Path& folder) { return contains(kSystemFolders, folder.native()); }
 
 std::string readStart(const Path& file, std::size_t maxBytes) {

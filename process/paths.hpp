@@ -3,9 +3,10 @@
 #include <cstddef>
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <string>
 
-/// Looking at the file system while a sandbox is planned. All of this may block.
+/// Looking at the file system. All of this may block.
 namespace turnpike::process {
 
 using Path = std::filesystem::path;
@@ -24,6 +25,12 @@ struct Resolved {
 Resolved resolve(const Path& path);
 
 bool isFolder(const Path& path);
+
+/// Whether `folder` is the top of a git work tree.
+bool isRepository(const Path& folder);
+
+/// The top of the git work tree that holds `folder`, which must be absolute.
+std::optional<Path> repositoryOf(Path folder);
 
 /// Whether programs need what is in this folder, so that it cannot be hidden whole.
 bool isSystemFolder(const Path& folder);

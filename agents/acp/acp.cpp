@@ -7,6 +7,7 @@
 #include "base/text/invisible.hpp"
 #include "base/text/strings.hpp"
 #include "config/variables.hpp"
+#include "process/paths.hpp"
 
 namespace turnpike::agents::acp {
 namespace {
@@ -63,11 +64,6 @@ struct AcpKeys : config::Keys {
 const AcpKeys kKeys;
 
 constexpr const char* kDefaultFolder = "workspace";
-
-bool isRepository(const std::filesystem::path& folder) {
-  std::error_code ignored;
-  return std::filesystem::exists(folder / ".git", ignored);
-}
 
 std::vector<std::string> readCommand(const config::Section& section) {
   auto command = section.get(kKeys.command);
@@ -136,7 +132,7 @@ std::string readUser(const config::Section& section) { return section.get(kKeys.
 std::string readFolder(const config::Section& section) {
   if (section.has(kKeys.cwd)) return section.get(kKeys.cwd);
   const auto folder = (section.folder() / "").lexically_normal().parent_path();
-  return isRepository(folder) ? folder : folder / kDefaultFolder;
+  return process::isRepository(folder) ? folder : folder / kDefaultFolder;
 }
 
 AgentFactory read(std::string name, const config::Section& section) {
@@ -151,7 +147,8 @@ AgentFactory read(std::string name, const config::Section& section) {
 process::Options readLaunch(std::string name, const config::Section& section) {
   const Settings settings = readAcpSettings(std::move(name), section);
   process::Options options = launchOptions(settings, settings.cwd);
-  if (options.sandbox && settings.workspace.kind != WorkspaceSettings::Kind::shared && isRepository(settings.cwd)) {
+  if (options.sandbox && settings.workspace.kind != WorkspaceSettings::Kind::shared &&
+      process::isRepository(settings.cwd)) {
     // Its sessions have checkouts in place of that folder.
     options.sandbox->write.pop_back();
     options.sandbox->hidden.push_back(settings.cwd);
@@ -168,7 +165,7 @@ void checkFolders(const config::Section& section, const std::vector<std::string>
   const auto sandbox = readSandbox(section, kKeys.sandbox);
   if (!sandbox) return;
   const std::string folder = readFolder(section);
-  const bool worksThere = !isRepository(folder) || section.text(kKeys.workspace.workspace) == "shared";
+  const bool worksThere = !process::isRepository(folder) || section.text(kKeys.workspace.workspace) == "shared";
   if (const auto file = firstWithin(folder, bridgesFiles); file && worksThere) {
     section.fault(kKeys.cwd, fmt::format("holds {}, which the agent must not reach; move that out of {}, or give the "
                                          "agent another folder",

@@ -40,7 +40,7 @@ Objection whyWordLeaves(std::string_view wanted, const CallPart& part, const Wor
     if (word == start || !word.starts_with(folder)) continue;
     const auto target = workspace.target(word, workspace.root());
     if (!target) return fmt::format("`{}` could not be looked up", visibleLine(word));
-    if (!isWithin(resolvePath(folder, workspace.root()), *target)) {
+    if (!folderHolds(resolvePath(folder, workspace.root()), *target)) {
       return fmt::format("`{}` leads out of the folder that the rule names", visibleLine(word));
     }
   }

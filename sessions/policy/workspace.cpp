@@ -17,7 +17,7 @@ std::string joinedPath(std::string_view name, const std::string& folder) {
 
 }  // namespace
 
-bool isWithin(std::string_view folder, std::string_view path) {
+bool folderHolds(std::string_view folder, std::string_view path) {
   return path.starts_with(folder) && (path.size() == folder.size() || folder == "/" || path[folder.size()] == '/');
 }
 
@@ -35,10 +35,10 @@ Workspace::Workspace(const Request& request)
 
 std::optional<std::string_view> Workspace::relative(std::string_view resolved) const {
   if (root_.empty()) {
-    if (resolved.starts_with('/') || isWithin("..", resolved)) return std::nullopt;
+    if (resolved.starts_with('/') || folderHolds("..", resolved)) return std::nullopt;
     return resolved == "." ? "" : resolved;
   }
-  if (!isWithin(root_, resolved)) return std::nullopt;
+  if (!folderHolds(root_, resolved)) return std::nullopt;
   resolved.remove_prefix(root_.size());
   return resolved.substr(resolved.starts_with('/') ? 1 : 0);
 }
@@ -46,7 +46,7 @@ std::optional<std::string_view> Workspace::relative(std::string_view resolved) c
 std::vector<std::string> Workspace::globsOf(const Rule& rule) const {
   std::vector<std::string> globs = pathGlobs(rule, home_);
   for (std::size_t index = 0, written = globs.size(); index < written && !checkoutSource_.empty(); ++index) {
-    if (!isWithin(checkoutSource_, globs[index])) continue;
+    if (!folderHolds(checkoutSource_, globs[index])) continue;
     globs.push_back(std::string(checkoutTree_) + globs[index].substr(checkoutSource_.size()));
   }
   return globs;
@@ -74,7 +74,7 @@ std::optional<std::string> Workspace::target(std::string_view name, const std::s
   if (facts_.state == DiskState::unknown || hasTooMany() || !paths_.contains(path)) return std::nullopt;
   const auto link = links_.find(path);
   const std::string real(link == links_.end() ? resolved : link->second);
-  return realRoot_ != "/" && isWithin(realRoot_, real) ? root_ + real.substr(realRoot_.size()) : real;
+  return realRoot_ != "/" && folderHolds(realRoot_, real) ? root_ + real.substr(realRoot_.size()) : real;
 }
 
 std::optional<std::vector<std::string>> Workspace::foundIn(const std::string& folder) const {
@@ -84,7 +84,7 @@ std::optional<std::vector<std::string>> Workspace::foundIn(const std::string& fo
   std::size_t bytes = 0;
   for (const std::string& path : facts_.found) {
     bytes += path.size();
-    if (isWithin(folder, path)) found.push_back(path);
+    if (folderHolds(folder, path)) found.push_back(path);
   }
   return bytes < kEnoughFoundBytes ? std::optional(std::move(found)) : std::nullopt;
 }

@@ -62,6 +62,6 @@ class Workspace {
 };
 
 /// Whether `path` is `folder` or is under it. Both are resolved.
-bool isWithin(std::string_view folder, std::string_view path);
+bool folderHolds(std::string_view folder, std::string_view path);
 
 }  // namespace turnpike::sessions

@@ -11,6 +11,7 @@
 #include "base/log.hpp"
 #include "base/text/invisible.hpp"
 #include "base/text/strings.hpp"
+#include "process/paths.hpp"
 
 namespace turnpike::agents::acp {
 namespace {
@@ -40,10 +41,9 @@ Error unreadable(const fs::path& file, std::string_view why) {
 /// `folder` and the folders above it, up to the top of its git repository. Outermost first.
 std::vector<fs::path> foldersInRepository(const fs::path& folder) {
   std::vector<fs::path> folders;
-  std::error_code ignored;
   for (fs::path each = folder; each.has_relative_path(); each = each.parent_path()) {
     folders.insert(folders.begin(), each);
-    if (fs::exists(each / ".git", ignored)) return folders;
+    if (process::isRepository(each)) return folders;
   }
   return {folder};
 }

@@ -17,6 +17,7 @@
 #include "bridge/service/adapters.hpp"
 #include "bridge/service/listener_settings.hpp"
 #include "process/account.hpp"
+#include "process/paths.hpp"
 
 namespace turnpike::cli {
 namespace {
@@ -152,12 +153,11 @@ std::vector<NewFile> filesOfPlan(const InitPlan& plan, const std::filesystem::pa
 
 /// What is committed reaches every checkout, so `git add -A` must pass over the store and the token.
 /// Gives the words that say so, or none if no repository holds `folder`.
-std::string excludeFromGit(std::filesystem::path folder) {
+std::string excludeFromGit(const std::filesystem::path& folder) {
+  const auto repository = process::repositoryOf(folder);
+  if (!repository) return "";
+  const std::filesystem::path list = *repository / ".git/info/exclude";
   std::error_code ignored;
-  for (; !std::filesystem::exists(folder / ".git", ignored); folder = folder.parent_path()) {
-    if (!folder.has_relative_path()) return "";
-  }
-  const std::filesystem::path list = folder / ".git/info/exclude";
   std::filesystem::create_directory(list.parent_path(), ignored);
   const bool written = (std::ofstream(list, std::ios::app) << "\nturnpike.db*\nturnpike.token*\n" << std::flush).good();
   return written ? fmt::format("Told git to ignore the store and the admin token, in {}\n", visibleLine(list.string()))

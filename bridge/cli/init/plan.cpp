@@ -20,11 +20,6 @@ const std::map<std::string, std::vector<std::string>> kCredentialPaths{
     {"git", {"~/.ssh", "~/.gitconfig", "~/.git-credentials", "~/.config/git", "~/.config/gh"}},
     {"cloud", {"~/.aws", "~/.azure", "~/.config/gcloud", "~/.kube"}}};
 
-bool holdsRepository(const std::filesystem::path& folder) {
-  std::error_code ignored;
-  return std::filesystem::exists(folder / ".git", ignored);
-}
-
 std::vector<std::string> wordsTyped(std::string_view text) {
   std::vector<std::string> words;
   for (const std::string_view word : split(text, ' ')) {
@@ -149,7 +144,7 @@ Result<> chooseFolder(const InitOptions& options, Prompter& prompter, config::Ag
         if (plan.forService && !process::isWithin(choice.folder, unit::kWorkFolder)) {
           return fail("the service cannot write to {}; give a folder in {}", answer, unit::kWorkFolder);
         }
-        if (process::isWithin(plan.configFolder, choice.folder) && !holdsRepository(choice.folder)) {
+        if (process::isWithin(plan.configFolder, choice.folder) && !process::isRepository(choice.folder)) {
           return fail("{} would hold the config and the store; give the agent another folder", answer);
         }
         return checkTyped(choice.folder).and_then([&] { return describeAgent(choice, plan); });
@@ -162,7 +157,8 @@ Result<> chooseAgent(const InitOptions& options, Prompter& prompter, InitPlan& p
     if (protocol.installed == nullptr) continue;
     for (std::string& each : protocol.installed()) found.push_back(std::move(each));
   }
-  config::AgentChoice choice{.folder = holdsRepository(plan.configFolder) ? plan.configFolder.string() : kFirstFolder};
+  config::AgentChoice choice{.folder =
+                                 process::isRepository(plan.configFolder) ? plan.configFolder.string() : kFirstFolder};
   if (plan.forService) choice.folder = kFirstFolderOfService;
   const auto validate = [&](const std::string& answer) {
     choice.words = options.agentCommand.empty() ? wordsTyped(answer) : options.agentCommand;
@@ -173,7 +169,7 @@ Result<> chooseAgent(const InitOptions& options, Prompter& prompter, InitPlan& p
   return prompter.resolve(given, question, found.empty() ? "" : found.front(), validate)
       .and_then([&] { return chooseFolder(options, prompter, choice, plan); })
       .map([&] {
-        if (plan.agent.usesFolder && plan.newFolder.empty() && holdsRepository(choice.folder))
+        if (plan.agent.usesFolder && plan.newFolder.empty() && process::isRepository(choice.folder))
           plan.agent.keys += repositoryPolicy(choice.folder);
       });
 }

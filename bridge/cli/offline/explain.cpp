@@ -16,6 +16,7 @@
 #include "bridge/service/people_settings.hpp"
 #include "bridge/service/policy_settings.hpp"
 #include "process/account.hpp"
+#include "process/paths.hpp"
 #include "process/process.hpp"
 #include "sessions/policy/decision.hpp"
 
@@ -30,17 +31,11 @@ struct AgentPlace {
   bool inCheckout = false;
 };
 
-bool isInRepository(std::filesystem::path folder) {
-  std::error_code ignored;
-  while (!exists(folder / ".git", ignored) && folder.has_relative_path()) folder = folder.parent_path();
-  return exists(folder / ".git", ignored);
-}
-
 AgentPlace placeOf(const config::Section& agent) {
   const auto protocol = service::protocols().find(agent.text(service::kAgentKeys.type));
   if (protocol == service::protocols().end() || !protocol->second.readFolder) return {};
   AgentPlace place{.folder = protocol->second.readFolder(agent), .sandboxed = agent.asSwitch("sandbox").value_or(true)};
-  place.inCheckout = agent.text("workspace") != "shared" && isInRepository(place.folder);
+  place.inCheckout = agent.text("workspace") != "shared" && process::repositoryOf(place.folder);
   const std::string user = protocol->second.readUser(agent);
   place.home = user.empty() ? process::currentEnvironment()["HOME"] : process::homeOf(user).value_or("");
   return place;

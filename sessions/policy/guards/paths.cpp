@@ -26,7 +26,7 @@ class GuardedPath {
   /// By its name alone.
   bool isUnder(const std::string& folder) const {
     const std::string start(literalStart(glob_));
-    return contains(start, '/') && isWithin(folder, resolvePath(start, workspace_.root()));
+    return contains(start, '/') && folderHolds(folder, resolvePath(start, workspace_.root()));
   }
 
   /// Globs for whole paths, in which `*` also matches `/`. They find all that it covers, and maybe more.
