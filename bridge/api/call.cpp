@@ -26,10 +26,6 @@ std::string_view statusTitle(int status) {
 
 }  // namespace
 
-net::Response jsonResponse(const Json& body, int status) {
-  return {status, {{"Content-Type", "application/json"}}, toText(body)};
-}
-
 net::Response withHeader(net::Response response, std::string name, std::string_view value) {
   response.headers.emplace_back(std::move(name), value);
   return response;

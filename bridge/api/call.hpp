@@ -11,6 +11,7 @@
 
 #include "base/json.hpp"
 #include "bridge/api/api.hpp"
+#include "net/http/json_response.hpp"
 
 namespace turnpike::api {
 
@@ -103,7 +104,7 @@ struct Call {
   OrProblem<std::string> text(std::string_view key, std::size_t maxBytes = std::string::npos) const;
 };
 
-net::Response jsonResponse(const Json& body, int status = 200);
+using net::jsonResponse;
 
 net::Response withHeader(net::Response response, std::string name, std::string_view value);
 

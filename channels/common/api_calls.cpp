@@ -33,10 +33,13 @@ CallFailure notStored(std::string_view platform, const Error& error) {
   return {Sent::Status::retry, fmt::format("{} is waiting for the store: {}", platform, error.message)};
 }
 
-Finding findingOf(const CallFailure& failure, std::string_view fix) {
-  const auto advice = failure.why.rfind("; ");
-  if (advice == std::string::npos) return {Finding::Level::broken, failure.why, std::string(fix)};
-  return {Finding::Level::broken, failure.why.substr(0, advice), failure.why.substr(advice + 2)};
+Finding findingOf(const CallFailure& failure, std::string_view fix) { return Finding::ofError(failure.why, fix); }
+
+Result<std::vector<std::string>> confirmedGroups(std::vector<std::string> confirmed,
+                                                 const std::vector<std::string>& failures) {
+  if (confirmed.empty() && !failures.empty()) return fail("{}", join(failures, "; "));
+  for (const std::string& failure : failures) log::warn("{}", failure);
+  return confirmed;
 }
 
 std::optional<Duration> retryAfterOf(const net::Response& response) {

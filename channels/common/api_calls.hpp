@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/async/scope.hpp"
 #include "base/json.hpp"
@@ -55,6 +56,10 @@ CallFailure notStored(std::string_view platform, const Error& error);
 
 /// A failed call, as `turnpike doctor` shows it. `fix` is for a failure that carries no advice of its own.
 Finding findingOf(const CallFailure& failure, std::string_view fix);
+
+/// What came of looking a user up in several groups. Failed lookups are an error only if no group is confirmed.
+Result<std::vector<std::string>> confirmedGroups(std::vector<std::string> confirmed,
+                                                 const std::vector<std::string>& failures);
 
 /// The `Retry-After` header, where it is a number of seconds. At most kMaxRetryAfter.
 std::optional<Duration> retryAfterOf(const net::Response& response);

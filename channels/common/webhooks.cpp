@@ -15,10 +15,6 @@ bool isFresh(std::string_view stamp, Time now) {
   return signedAt && *signedAt >= (clock - kSignatureWindow).count() && *signedAt <= (clock + kSignatureWindow).count();
 }
 
-net::Response jsonResponse(int status, const Json& body) {
-  return {status, {{"Content-Type", "application/json"}}, toText(body)};
-}
-
 net::Response textResponse(int status, std::string_view why) {
   net::Response response{status, {{"Content-Type", "text/plain; charset=utf-8"}}, fmt::format("{}\n", why)};
   if (status == 405) response.headers.emplace_back("Allow", "POST");

@@ -6,6 +6,7 @@
 #include "base/json.hpp"
 #include "base/time.hpp"
 #include "net/http/http.hpp"
+#include "net/http/json_response.hpp"
 
 /// What the platforms' webhooks have in common.
 namespace turnpike::channels {
@@ -18,7 +19,7 @@ std::chrono::seconds unixSeconds(Time time);
 /// Whether `stamp` is in Unix seconds, and within kSignatureWindow of `now`.
 bool isFresh(std::string_view stamp, Time now);
 
-net::Response jsonResponse(int status, const Json& body);
+using net::jsonResponse;
 
 /// An error in plain text. A 405 says that POST is allowed.
 net::Response textResponse(int status, std::string_view why);

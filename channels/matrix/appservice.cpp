@@ -21,7 +21,7 @@ constexpr Duration kRepeatWait = 10min;
 constexpr std::string_view kWrongToken = "the Bearer token is not the channel's hs_token";
 
 net::Response errorResponse(int status, std::string_view code, std::string_view why) {
-  return jsonResponse(status, {{"errcode", code}, {"error", why}});
+  return jsonResponse({{"errcode", code}, {"error", why}}, status);
 }
 
 /// The part of `/webhooks/CHANNEL/_matrix/app/v1/NAME/…` that names the endpoint.
@@ -113,7 +113,7 @@ Task<net::Response> Appservice::serve(net::Request request) {
   if (request.method != (endpoint == "ping" ? "POST" : "PUT")) {
     co_return errorResponse(405, "M_UNRECOGNIZED", "Wrong method.");
   }
-  if (endpoint == "ping") co_return jsonResponse(200, Json::object());
+  if (endpoint == "ping") co_return jsonResponse(Json::object());
 
   const Json transaction = parseEvents(request.body).value_or(Json());
   if (!member(transaction, "events").is_array())
@@ -125,7 +125,7 @@ Task<net::Response> Appservice::serve(net::Request request) {
     co_return errorResponse(503, "M_UNKNOWN", "The events could not be stored. Send them again.");
   }
   if (isSetUp_) health_.connected();
-  co_return jsonResponse(200, Json::object());
+  co_return jsonResponse(Json::object());
 }
 
 Task<CallResult<void>> Appservice::storeEvents(const Json& transaction) {

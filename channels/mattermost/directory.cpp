@@ -4,6 +4,7 @@
 
 #include "base/async/within.hpp"
 #include "base/text/strings.hpp"
+#include "channels/common/api_calls.hpp"
 #include "channels/mattermost/mattermost.hpp"
 
 namespace turnpike::channels::mattermost {
@@ -138,9 +139,7 @@ Task<Result<std::vector<std::string>>> Directory::groupsOf(std::string user, std
       confirmed.push_back(name);
     }
   }
-  if (confirmed.empty() && !failures.empty()) co_return fail("{}", join(failures, "; "));
-  for (const std::string& failure : failures) log::warn("{}", failure);
-  co_return confirmed;
+  co_return confirmedGroups(std::move(confirmed), failures);
 }
 
 void Directory::noteRoom(const std::string& room, std::string_view type) {

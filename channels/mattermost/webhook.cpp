@@ -25,7 +25,7 @@ Inbound clickIn(const Json& claims) {
           .content = inbound::Click{stringAt(claims, "action"), stringAt(claims, "value")}};
 }
 
-net::Response dialogError(std::string_view words) { return jsonResponse(200, {{"error", words}}); }
+net::Response dialogError(std::string_view words) { return jsonResponse({{"error", words}}); }
 
 }  // namespace
 
@@ -63,14 +63,14 @@ Task<net::Response> Webhook::serveClick(Json payload) {
   click.sentAt = trigger->at;
   if (flagAt(*claims, "dialog")) {
     const bool opened = co_await openDialog(click, stringAt(payload, "trigger_id"));
-    if (opened) co_return jsonResponse(200, Json::object());
+    if (opened) co_return jsonResponse(Json::object());
   }
   const auto refusal = co_await replies_.accept(inbox_, std::move(click));
   if (!refusal) {
     log::warn("could not store a Mattermost click: {}", refusal.error().message);
     co_return textResponse(503, "The click could not be stored. Try again.");
   }
-  co_return jsonResponse(200, refusal->empty() ? Json::object() : Json{{"ephemeral_text", *refusal}});
+  co_return jsonResponse(refusal->empty() ? Json::object() : Json{{"ephemeral_text", *refusal}});
 }
 
 Task<bool> Webhook::openDialog(Inbound click, std::string trigger) {
@@ -96,7 +96,7 @@ Task<net::Response> Webhook::serveSubmission(Json payload) {
   const auto claims = callback_.verify(Callback::Purpose::dialog, stringAt(payload, "state"));
   if (!claims) co_return refuse("its dialog was not signed with this webhook_secret");
   if (stringAt(*claims, "user") != stringAt(payload, "user_id")) co_return refuse("its dialog is another user's");
-  if (flagAt(payload, "cancelled")) co_return jsonResponse(200, Json::object());
+  if (flagAt(payload, "cancelled")) co_return jsonResponse(Json::object());
   const Time expiry(Duration(millisAt(*claims, "expiry")));
   if (executor_.now() > expiry) co_return dialogError("This form has been open too long. Close it, and open it again.");
 
@@ -108,11 +108,11 @@ Task<net::Response> Webhook::serveSubmission(Json payload) {
   submission.order = stringAt(*claims, "order");
   std::get<inbound::Click>(submission.content).inputs = inputsIn(member(payload, "submission"));
   const InputTexts faults = co_await inbox_.faultsIn(submission);
-  if (!faults.empty()) co_return jsonResponse(200, faultsJson(faults));
+  if (!faults.empty()) co_return jsonResponse(faultsJson(faults));
 
   if (!useOnce(submission.key, expiry)) co_return refuse("its dialog has been submitted");
   const auto stored = co_await inbox_.accept(std::vector<Inbound>(1, submission));
-  if (stored) co_return jsonResponse(200, Json::object());
+  if (stored) co_return jsonResponse(Json::object());
   used_.erase(submission.key);
   log::warn("could not store a Mattermost form: {}", stored.error().message);
   co_return dialogError("Your answer could not be stored. Try again.");

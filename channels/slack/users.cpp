@@ -5,6 +5,7 @@
 #include "base/async/within.hpp"
 #include "base/log.hpp"
 #include "base/text/strings.hpp"
+#include "channels/common/api_calls.hpp"
 #include "channels/slack/events.hpp"
 #include "channels/slack/slack.hpp"
 
@@ -181,9 +182,7 @@ Task<Result<std::vector<std::string>>> Users::groupsOf(std::string user, std::ve
     if (!isMember) failures.push_back(fmt::format("user group {}: {}", group, isMember.error().message));
     if (isMember.value_or(false)) confirmed.push_back(group);
   }
-  if (confirmed.empty() && !failures.empty()) co_return fail("{}", join(failures, "; "));
-  for (const std::string& failure : failures) log::warn("{}", failure);
-  co_return confirmed;
+  co_return confirmedGroups(std::move(confirmed), failures);
 }
 
 }  // namespace turnpike::channels::slack

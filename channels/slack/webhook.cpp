@@ -12,7 +12,7 @@ namespace {
 net::Response answerChallenge(const Json& payload) {
   const std::string challenge = stringAt(payload, "challenge");
   if (challenge.empty()) return textResponse(400, "a url_verification needs a challenge");
-  return jsonResponse(200, {{"challenge", challenge}});
+  return jsonResponse({{"challenge", challenge}});
 }
 
 /// Events come as JSON, interactions as JSON inside a form, and slash commands as a form.
@@ -66,7 +66,7 @@ Task<net::Response> serveWebhook(net::Request request, std::string secret, Time 
   const Ack received = co_await receiver.receive(*std::move(payload));
   if (!received) co_return textResponse(received.error().malformed ? 400 : 503, received.error().why);
   if (received->is_null()) co_return net::Response();
-  co_return jsonResponse(200, *received);
+  co_return jsonResponse(*received);
 }
 
 }  // namespace turnpike::channels::slack

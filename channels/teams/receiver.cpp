@@ -12,7 +12,7 @@ namespace {
 /// A card in this answer would change only the clicker's view, so the outbox edits the message instead.
 net::Response clickReceived() {
   return jsonResponse(
-      200, {{"statusCode", 200}, {"type", "application/vnd.microsoft.activity.message"}, {"value", "Sent."}});
+      {{"statusCode", 200}, {"type", "application/vnd.microsoft.activity.message"}, {"value", "Sent."}});
 }
 
 std::string postOf(const Json& activity) { return stringAt(clickData(activity), "post"); }
@@ -53,7 +53,7 @@ Task<net::Response> Receiver::invoke(const Json& activity) {
   if (name == "task/submit") co_return co_await submitDialog(activity, *std::move(click));
 
   const auto dialog = co_await inbox_.dialogFor(*click);
-  if (dialog) co_return jsonResponse(200, dialogResponse(*dialog, *click, postOf(activity)));
+  if (dialog) co_return jsonResponse(dialogResponse(*dialog, *click, postOf(activity)));
   co_return co_await acceptClick(activity, *std::move(click));
 }
 
@@ -65,7 +65,7 @@ Task<net::Response> Receiver::submitDialog(const Json& activity, Inbound submiss
     opener.content = openerIn(clickData(activity));
     const auto dialog = co_await inbox_.dialogFor(opener);
     const InputTexts& entered = std::get<inbound::Click>(submission.content).inputs;
-    if (dialog) co_return jsonResponse(200, dialogResponse(*dialog, opener, postOf(activity), entered, faults));
+    if (dialog) co_return jsonResponse(dialogResponse(*dialog, opener, postOf(activity), entered, faults));
   }
   co_return co_await acceptClick(activity, std::move(submission));
 }

@@ -4,6 +4,7 @@
 
 #include "base/async/within.hpp"
 #include "base/text/strings.hpp"
+#include "channels/common/api_calls.hpp"
 #include "channels/teams/ids.hpp"
 #include "channels/teams/teams.hpp"
 #include "net/http/url.hpp"
@@ -139,9 +140,7 @@ Task<Result<std::vector<std::string>>> Roster::groupsOf(std::string user, std::v
       failures.push_back(name + ": " + guest->error().why);
     }
   }
-  if (confirmed.empty() && !failures.empty()) co_return fail("{}", join(failures, "; "));
-  for (const std::string& failure : failures) log::warn("{}", failure);
-  co_return confirmed;
+  co_return confirmedGroups(std::move(confirmed), failures);
 }
 
 }  // namespace turnpike::channels::teams

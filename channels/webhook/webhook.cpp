@@ -117,7 +117,7 @@ Abilities abilitiesIn(const config::Section& section) {
 }
 
 net::Response errorResponse(int status, std::string_view why) {
-  net::Response response = jsonResponse(status, {{"error", why}});
+  net::Response response = jsonResponse({{"error", why}}, status);
   if (status == 405) response.headers.emplace_back("Allow", "POST");
   return response;
 }

@@ -15,11 +15,8 @@ constexpr Duration kHarmlessSkew = 1s;
 constexpr std::uintmax_t kMegabyte = 1 << 20;
 constexpr std::uintmax_t kLowDiskBytes = 100 * kMegabyte;
 
-/// An error's message is its cause, a semicolon and its fix.
 Finding findingOf(std::string_view store, const std::string& error) {
-  const std::size_t end = error.rfind("; ");
-  return {Finding::Level::broken, fmt::format("{}: {}", store, error.substr(0, end)),
-          end == std::string::npos ? "check `store`" : error.substr(end + 2)};
+  return Finding::ofError(fmt::format("{}: {}", store, error), "check `store`");
 }
 
 std::string describeSchema(std::int64_t format) {

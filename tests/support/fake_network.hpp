@@ -10,15 +10,14 @@
 
 #include "base/async/waiting.hpp"
 #include "base/json.hpp"
+#include "net/http/json_response.hpp"
 #include "net/http/url.hpp"
 #include "net/network.hpp"
 #include "tests/support/fake_process.hpp"
 
 namespace turnpike::test {
 
-inline net::Response jsonResponse(const Json& body, int status = 200) {
-  return {status, {{"Content-Type", "application/json"}}, toText(body)};
-}
+using net::jsonResponse;
 
 inline net::HttpResult neverSent() { return tl::unexpected(net::HttpError{"connection refused", false}); }
 inline net::HttpResult replyLost() { return tl::unexpected(net::HttpError{"connection reset", true}); }

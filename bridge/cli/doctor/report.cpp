@@ -77,11 +77,7 @@ void addFinding(Diagnosis& diagnosis, const std::string& kind, const std::string
   part->findings.push_back(std::move(finding));
 }
 
-Finding findingOfError(const Error& error) {
-  const auto advice = error.message.rfind("; ");
-  if (advice == std::string::npos) return {Finding::Level::broken, error.message, "correct that in the config"};
-  return {Finding::Level::broken, error.message.substr(0, advice), error.message.substr(advice + 2)};
-}
+Finding findingOfError(const Error& error) { return Finding::ofError(error.message, "correct that in the config"); }
 
 bool anyBroken(const Diagnosis& diagnosis) { return countFindings(diagnosis, Finding::Level::broken) > 0; }
 
