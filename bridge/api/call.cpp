@@ -1,6 +1,7 @@
 #include "bridge/api/call.hpp"
 
 #include "base/text/strings.hpp"
+#include "bridge/api/or_null.hpp"
 
 namespace turnpike::api {
 namespace {
@@ -45,6 +46,12 @@ std::optional<std::int64_t> positionAfter(const sessions::query::Page& page) {
   const auto position = parseInteger(page.after);
   if (!position || *position < 0) return std::nullopt;
   return position;
+}
+
+Task<net::Response> turnResponse(Task<runner::SubmitResult> pending) {
+  const auto done = accepted(co_await pending);
+  if (!done) co_return done.error();
+  co_return jsonResponse({{"turn_id", orNull(done->turn.text)}});
 }
 
 OrProblem<sessions::Accepted> accepted(const runner::SubmitResult& result) {

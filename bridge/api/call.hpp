@@ -174,6 +174,9 @@ Task<OrProblem<sessions::query::Page>> Call::pageAfter(Query lookup) const {
 /// Turns a store error or a refusal into a problem.
 OrProblem<sessions::Accepted> accepted(const runner::SubmitResult& result);
 
+/// Names the turn that an event acted on, or gives the problem.
+Task<net::Response> turnResponse(Task<runner::SubmitResult> pending);
+
 /// For a list of numbered rows: the number that `page` follows, or 0 at the start. Nullopt if it is no such number.
 std::optional<std::int64_t> positionAfter(const sessions::query::Page& page);
 

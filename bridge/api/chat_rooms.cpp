@@ -3,6 +3,7 @@
 #include "base/crypto.hpp"
 #include "base/text/strings.hpp"
 #include "bridge/api/access.hpp"
+#include "bridge/api/or_null.hpp"
 #include "bridge/api/routes.hpp"
 #include "bridge/runner/registry.hpp"
 #include "channels/common/stored_chat.hpp"
@@ -96,10 +97,8 @@ Task<net::Response> listChatRooms(Call call) {
   Json rooms = Json::array();
   for (const auto& [name, lastAt, waiting, session] : *found) {
     if (!call.mayReadRoom(name)) continue;
-    rooms.push_back({{"name", name},
-                     {"last_at", formatTime(lastAt)},
-                     {"waiting", waiting},
-                     {"session_id", session.empty() ? Json() : Json(session.text)}});
+    rooms.push_back(
+        {{"name", name}, {"last_at", formatTime(lastAt)}, {"waiting", waiting}, {"session_id", orNull(session.text)}});
   }
   co_return jsonResponse({{"rooms", std::move(rooms)}});
 }
@@ -115,9 +114,7 @@ Task<net::Response> stopChatTurn(Call call) {
   if (!*session) co_return problem(409, "Nothing is running here.");
   const sessions::Provenance provenance(sessions::Cause::userStop, call.actor());
   const sessions::TurnId turn{stringAt(call.body, "turn_id")};
-  const auto done = accepted(co_await call.services.dispatcher.cancelSession((*session)->id, provenance, turn));
-  if (!done) co_return done.error();
-  co_return jsonResponse({{"turn_id", done->turn.empty() ? Json() : Json(done->turn.text)}});
+  co_return co_await turnResponse(call.services.dispatcher.cancelSession((*session)->id, provenance, turn));
 }
 
 }  // namespace turnpike::api

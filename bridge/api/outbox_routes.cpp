@@ -5,6 +5,7 @@
 
 #include "base/log.hpp"
 #include "base/text/strings.hpp"
+#include "bridge/api/or_null.hpp"
 #include "bridge/api/routes.hpp"
 #include "bridge/runner/registry.hpp"
 
@@ -58,7 +59,7 @@ Task<OrProblem<Json>> outputViews(const Call& call, std::vector<sessions::Output
   for (const sessions::Output& output : outputs) {
     Json whole = view(output, call.services);
     const std::string& name = names[output.channel][output.place.room];
-    whole["room_name"] = name.empty() ? Json() : Json(name);
+    whole["room_name"] = orNull(name);
     whole["droppable"] = whole["state"] != "done";
     if (output.kind == sessions::OutputKind::card) {
       const sessions::query::InteractionById query{{output.owner}};

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "bridge/api/or_null.hpp"
 #include "bridge/runner/registry.hpp"
 #include "sessions/model/involved.hpp"
 
@@ -13,8 +14,6 @@ namespace {
 void addName(Json& names, const sessions::Actor& actor, const sessions::Person& person, const Services& services) {
   if (!person.displayName().empty()) names[actor.text()] = personView(person, services);
 }
-
-Json timeOrNull(const std::optional<Time>& time) { return time ? Json(formatTime(*time)) : Json(); }
 
 Json namesView(const sessions::Interaction& row, const Services& services) {
   std::vector<sessions::Actor> actors = namedApprovers(row);
@@ -35,8 +34,7 @@ Json namesView(const sessions::Interaction& row, const Services& services) {
 
 Json personView(const sessions::Person& person, const Services& services) {
   const std::string& name = person.displayName();
-  return {{"person", person.key.empty() ? Json() : Json(person.key)},
-          {"name", name.empty() ? Json() : Json(services.masker.mask(name))}};
+  return {{"person", orNull(person.key)}, {"name", name.empty() ? Json() : Json(services.masker.mask(name))}};
 }
 
 Json namesView(const sessions::Session& session, const Services& services) {
@@ -58,12 +56,9 @@ Json peopleFields(const sessions::Interaction& row, const Services& services) {
   for (const sessions::Recipient& each : unreachedBy(row)) {
     unreached.push_back({{"actor", each.account.actor.text()}, {"why", services.masker.mask(each.problem)}});
   }
-  return {{"names", namesView(row, services)},
-          {"waiting_for", std::move(awaited)},
-          {"unreached", std::move(unreached)},
-          {"escalated_to", row.routing.escalatedTo},
-          {"escalates_at", timeOrNull(row.escalatesAt())},
-          {"reissued_at", timeOrNull(row.routing.reissuedAt)}};
+  return {{"names", namesView(row, services)},         {"waiting_for", std::move(awaited)},
+          {"unreached", std::move(unreached)},         {"escalated_to", row.routing.escalatedTo},
+          {"escalates_at", orNull(row.escalatesAt())}, {"reissued_at", orNull(row.routing.reissuedAt)}};
 }
 
 }  // namespace turnpike::api

@@ -7,6 +7,7 @@
 
 #include "base/text/strings.hpp"
 #include "bridge/api/access.hpp"
+#include "bridge/api/or_null.hpp"
 #include "bridge/api/people_views.hpp"
 #include "bridge/runner/registry.hpp"
 #include "sessions/model/involved.hpp"
@@ -112,7 +113,7 @@ Task<Json> viewFor(const Call& call, const sessions::Interaction& row) {
                   {"deny", rights.deny},
                   {"reissue", admin && call.services.channels.contains(row.channel)},
                   {"retire", admin || (ownGate && hasScope(call.token, Scope::ask))},
-                  {"why_not", rights.whyNot.empty() ? Json() : Json(rights.whyNot)}};
+                  {"why_not", orNull(rights.whyNot)}};
   co_return whole;
 }
 

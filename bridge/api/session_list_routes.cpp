@@ -3,6 +3,7 @@
 
 #include "base/text/letter_case.hpp"
 #include "base/text/strings.hpp"
+#include "bridge/api/or_null.hpp"
 #include "bridge/api/routes.hpp"
 #include "bridge/api/search.hpp"
 #include "bridge/runner/registry.hpp"
@@ -45,7 +46,7 @@ Json chatOf(const Session& session, const sessions::Place& place, const Call& ca
   const bool web = channel->second.channel->abilities().console;
   if (web && (call.person || !call.mayReadRoom(place.room))) return {};
   const std::string url = services.dispatcher.registry().linkTo({session.channel, place});
-  return {{"room", place.room}, {"url", url.empty() ? Json() : Json(url)}, {"web", web}};
+  return {{"room", place.room}, {"url", orNull(url)}, {"web", web}};
 }
 
 Json overviewView(const Session& session, const SessionOverview& overview, const Call& call) {

@@ -46,12 +46,6 @@ Task<OrProblem<TurnTarget>> findTurnTarget(const Call& call) {
   co_return call.text("turn_id").map([&](const std::string& turn) { return TurnTarget{*session, {turn}}; });
 }
 
-Task<net::Response> turnResponse(Task<runner::SubmitResult> pending) {
-  const auto done = accepted(co_await pending);
-  if (!done) co_return done.error();
-  co_return jsonResponse({{"turn_id", done->turn.empty() ? Json() : Json(done->turn.text)}});
-}
-
 using Entries = std::vector<sessions::TranscriptEntry>;
 
 /// A reply is stored in pieces, and a secret that straddles two would be masked in neither.

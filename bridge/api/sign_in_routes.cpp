@@ -1,6 +1,7 @@
 #include "base/log.hpp"
 #include "base/text/strings.hpp"
 #include "bridge/api/access.hpp"
+#include "bridge/api/or_null.hpp"
 #include "bridge/api/routes.hpp"
 #include "bridge/runner/registry.hpp"
 
@@ -26,7 +27,7 @@ Json identityView(const Services& services, const Caller& caller) {
           {"kind", caller.person ? "person" : "token"},
           {"actor", identity.actor.text()},
           {"actors", std::move(actors)},
-          {"person", person.key.empty() ? Json() : Json(person.key)}};
+          {"person", orNull(person.key)}};
 }
 
 /// The caller that a ticket stood in for, if this call is the one to spend it.

@@ -2,6 +2,7 @@
 
 #include "base/log.hpp"
 #include "bridge/api/health.hpp"
+#include "bridge/api/or_null.hpp"
 #include "bridge/api/routes.hpp"
 
 namespace turnpike::api {
@@ -19,18 +20,17 @@ Json backlogOf(const std::string& channel, const std::vector<sessions::BacklogSt
 }
 
 Json stateAndProblem(const PartHealth& health) {
-  return {{"state", health.state}, {"problem", health.problem.empty() ? Json() : Json(health.problem)}};
+  return {{"state", health.state}, {"problem", orNull(health.problem)}};
 }
 
 Json channelsOf(const HealthReport& report) {
   Json channels = Json::object();
   for (const auto& [name, health] : report.channels) {
     channels[name] = stateAndProblem(health);
-    channels[name].update(
-        {{"type", health.type},
-         {"agent", health.agent},
-         {"backlog", report.backlogs ? backlogOf(name, *report.backlogs) : Json()},
-         {"undelivered_since", health.undeliveredSince ? Json(formatTime(*health.undeliveredSince)) : Json()}});
+    channels[name].update({{"type", health.type},
+                           {"agent", health.agent},
+                           {"backlog", report.backlogs ? backlogOf(name, *report.backlogs) : Json()},
+                           {"undelivered_since", orNull(health.undeliveredSince)}});
   }
   return channels;
 }

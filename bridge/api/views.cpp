@@ -1,23 +1,13 @@
 #include "agents/common/form_answer.hpp"
 #include "bridge/api/call.hpp"
 #include "bridge/api/forms.hpp"
+#include "bridge/api/or_null.hpp"
 #include "bridge/api/people_views.hpp"
 #include "bridge/api/rights.hpp"
 #include "sessions/model/display.hpp"
 
 namespace turnpike::api {
 namespace {
-
-Json orNull(const std::string& text) { return text.empty() ? Json() : Json(text); }
-
-Json orNull(const sessions::Actor& actor) { return orNull(actor.text()); }
-
-Json orNull(const std::optional<Time>& time) { return time ? Json(formatTime(*time)) : Json(); }
-
-template <sessions::Named Enum>
-Json orNull(const std::optional<Enum>& value) {
-  return value ? Json(nameOf(*value)) : Json();
-}
 
 /// `name` is the key that `json` is under, which may say that it is a secret.
 void maskStrings(Json& json, const Masker& masker, const std::string& name = {}) {

@@ -129,15 +129,21 @@ int showList(const Remote& remote, const AdminOptions& options, const ListLayout
   return operate(remote, options, [&](AdminClient& bridge) { return bridge.list(layout, filters); });
 }
 
-int castVote(const Remote& remote, const AdminOptions& options, const char* decision) {
+/// Posts to one of a request's routes, and shows the row that comes back.
+int actOnRequest(const Remote& remote, const AdminOptions& options, std::string_view route, const Json& body,
+                 std::string (*describe)(const Json& row)) {
   return operate(remote, options, [&](AdminClient& bridge) -> Result<> {
     const auto row = bridge.request(options.target);
     if (!row) return fail(row.error());
-    const std::string path = fmt::format("/interactions/{}/respond", net::urlEncode(stringAt(*row, "id")));
-    const auto after = bridge.post(path, {{"decision", decision}, {"reason", options.reason}});
+    const auto after =
+        bridge.post(fmt::format("/interactions/{}/{}", net::urlEncode(stringAt(*row, "id")), route), body);
     if (!after) return fail(after.error());
-    return bridge.show(*after, voteResult(*after));
+    return bridge.show(*after, describe(*after));
   });
+}
+
+int castVote(const Remote& remote, const AdminOptions& options, const char* decision) {
+  return actOnRequest(remote, options, "respond", {{"decision", decision}, {"reason", options.reason}}, voteResult);
 }
 
 /// False if it was settled already.
@@ -276,14 +282,7 @@ int approveRequest(const Remote& remote, const AdminOptions& options) { return c
 int denyRequest(const Remote& remote, const AdminOptions& options) { return castVote(remote, options, "deny"); }
 
 int reissueRequest(const Remote& remote, const AdminOptions& options) {
-  return operate(remote, options, [&](AdminClient& bridge) -> Result<> {
-    const auto row = bridge.request(options.target);
-    if (!row) return fail(row.error());
-    const std::string path = fmt::format("/interactions/{}/reissue", net::urlEncode(stringAt(*row, "id")));
-    const auto after = bridge.post(path, Json::object());
-    if (!after) return fail(after.error());
-    return bridge.show(*after, reissueResult(*after));
-  });
+  return actOnRequest(remote, options, "reissue", Json::object(), reissueResult);
 }
 
 int retireRequests(const Remote& remote, const AdminOptions& options) {
