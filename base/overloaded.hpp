@@ -1,5 +1,7 @@
 #pragma once
 
+#include <variant>
+
 namespace turnpike {
 
 /// A visitor for std::visit, made of one lambda per alternative.
@@ -10,5 +12,10 @@ struct Overloaded : Cases... {
 
 template <class... Cases>
 Overloaded(Cases...) -> Overloaded<Cases...>;
+
+template <class... Kinds, class Variant>
+bool holdsOneOf(const Variant& variant) {
+  return (std::holds_alternative<Kinds>(variant) || ...);
+}
 
 }  // namespace turnpike

@@ -4,28 +4,25 @@
 #include <utility>
 #include <variant>
 
+#include "base/overloaded.hpp"
+
 namespace turnpike::agents::acp {
 namespace {
 
 /// A stale spare is replaced after at most this long. One is also checked as it is taken.
 constexpr Duration kSpareCheckPause = 1min;
 
-template <class... Kinds>
-bool isOneOf(const sessions::agent::Event& event) {
-  return (std::holds_alternative<Kinds>(event) || ...);
-}
-
 }  // namespace
 
 Listener Spares::observing(Listener listener) {
   return [this, next = std::move(listener), started = false, works = false](sessions::agent::Event event) mutable {
     namespace is = sessions::agent;
-    if (isOneOf<is::Ready>(event)) {
+    if (holdsOneOf<is::Ready>(event)) {
       started = true;
       failed_ = false;
     }
-    const bool firstSign = isOneOf<is::Said, is::Worked, is::Asked>(event) && !std::exchange(works, true);
-    if (started && (firstSign || isOneOf<is::Finished>(event))) onUsed();
+    const bool firstSign = holdsOneOf<is::Said, is::Worked, is::Asked>(event) && !std::exchange(works, true);
+    if (started && (firstSign || holdsOneOf<is::Finished>(event))) onUsed();
     next(std::move(event));
   };
 }

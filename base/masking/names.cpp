@@ -4,7 +4,6 @@
 #include <string>
 
 #include "base/masking/find_secrets.hpp"
-#include "base/text/strings.hpp"
 
 namespace turnpike {
 namespace {

@@ -5,7 +5,8 @@
 
 #include "base/json.hpp"
 #include "base/time.hpp"
-#include "sessions/model/interaction.hpp"
+#include "sessions/model/actor.hpp"
+#include "sessions/model/enum_names.hpp"
 
 /// The API gives an absent or empty value as null.
 namespace turnpike::api {

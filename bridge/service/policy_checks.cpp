@@ -105,7 +105,7 @@ PatternFault toolFault(const sessions::Rule& /*any*/, std::string_view pattern) 
 }
 
 PatternFault commandFault(const sessions::Rule& rule, std::string_view pattern) {
-  // What else does not parse only earns a warning, since such patterns were once accepted.
+  // Any other pattern that can never allow gets only a warning, from warnings.cpp.
   if (rule.then == sessions::Then::allow && std::ranges::any_of(pattern, isShellOperator) &&
       sessions::whyNeverAllows(pattern)) {
     return "can never match, as no allow rule takes a command that chains, substitutes or redirects; allow each part "

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "base/text/strings.hpp"
-#include "base/text/unicode.hpp"
 #include "channels/common/html_entities.hpp"
 #include "net/http/url.hpp"
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/async/within.hpp"
-#include "base/text/strings.hpp"
 
 namespace turnpike::channels::mattermost {
 namespace {

@@ -3,7 +3,6 @@
 #include <string>
 #include <vector>
 
-#include "base/text/strings.hpp"
 #include "outbox/render/cards.hpp"
 #include "sessions/model/involved.hpp"
 

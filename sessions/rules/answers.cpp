@@ -89,15 +89,15 @@ void retire(Step& step, Interaction& row, std::string reason) {
 
 tl::expected<Interaction*, Refusal> findAnswerable(Step& step, const InteractionId& id, const Participant& by,
                                                    Decision decision) {
-  const auto row = std::ranges::find(step.snapshot.interactions, id, &Interaction::id);
-  const bool known = row != step.snapshot.interactions.end();
+  Interaction* const row = step.interaction(id);
+  const bool known = row != nullptr;
   if (!known || !row->pending()) {
     step.audit(AuditType::refusal, by.actor(), "It was already settled.").interaction = id;
     return refuse(known ? tooLate(*row) : RichText("That request is already settled."));
   }
   auto why = whyNotVote(*row, step.config, by, decision);
-  if (!why) return &*row;
-  step.audit(AuditType::refusal, by.actor(), why->plain(), &*row);
+  if (!why) return row;
+  step.audit(AuditType::refusal, by.actor(), why->plain(), row);
   return refuse(*std::move(why), Refusal::Kind::forbidden);
 }
 

@@ -19,7 +19,7 @@ RichText endWithPeople(RichText words, std::string_view lead, std::vector<Actor>
   return words.say(".");
 }
 
-/// A row from format 3 does not say whether its expiry is the agent's.
+/// A format 3 row has no `agentsExpiry`, so an expiry that the policy did not set is taken as the agent's.
 std::optional<Time> agentsExpiryOf(const Interaction& row) {
   const auto& wait = row.policy.expireAfter;
   return wait && row.expiresAt == row.issuedAt() + *wait ? row.routing.agentsExpiry : row.expiresAt;
@@ -45,9 +45,8 @@ void escalate(Step& step, Interaction& row) {
 }
 
 Verdict on(Step& step, const event::Reissue& request) {
-  auto& rows = step.snapshot.interactions;
-  const auto row = std::ranges::find(rows, request.interaction, &Interaction::id);
-  if (row == rows.end()) return refuse(RichText("That request is already settled."));
+  Interaction* const row = step.interaction(request.interaction);
+  if (row == nullptr) return refuse(RichText("That request is already settled."));
   if (!row->pending()) return refuse(tooLate(*row));
 
   const std::size_t dropped = std::exchange(row->votes, {}).size();
@@ -64,7 +63,7 @@ Verdict on(Step& step, const event::Reissue& request) {
   issue(step, *row);
   const std::string approvers = row->policy.approvers.empty() ? "whoever asked" : join(row->policy.approvers, ", ");
   step.audit(AuditType::reissue, request.by.actor(),
-             fmt::format("{} of {}; votes dropped: {}", row->policy.quorum, approvers, dropped), &*row);
+             fmt::format("{} of {}; votes dropped: {}", row->policy.quorum, approvers, dropped), row);
   RichText words = RichText("Request ").code(row->code).say(" was reissued under today's policy by ");
   words.actor(request.by.actor()).say(dropped > 0 ? ", and its earlier votes no longer count" : "");
   words = endWithPeople(std::move(words), ". It waits for ", awaitedBy(*row));

@@ -4,6 +4,7 @@
 #include <string>
 #include <variant>
 
+#include "base/overloaded.hpp"
 #include "sessions/policy/call_type.hpp"
 #include "sessions/policy/decision.hpp"
 #include "sessions/rules/step.hpp"
@@ -16,11 +17,6 @@ namespace {
 constexpr Duration kOutsideIdleLife = 24h;     // The session then closes, with its grants and unclaimed answers.
 constexpr Duration kLineInterval = 1min;       // Where drafts are not shown, the line of activity lags by this much.
 constexpr std::size_t kMaxSettledCalls = 128;  // Unclaimed, or with no outcome yet. Past it, the oldest is given up.
-
-template <class... Kinds>
-bool isAnyOf(const event::Any& event) {
-  return (std::holds_alternative<Kinds>(event) || ...);
-}
 
 /// The mention makes the token's person follow the thread.
 RichText headingOf(const Step& step, const event::OutsideCall& call) {
@@ -71,8 +67,8 @@ std::optional<std::string> whyNoCard(const Step& step, const Request& request) {
 }
 
 Interaction* liveRow(Step& step, const InteractionId& id) {
-  const auto row = std::ranges::find(step.snapshot.interactions, id, &Interaction::id);
-  return row != step.snapshot.interactions.end() && row->live() ? &*row : nullptr;
+  Interaction* const row = step.interaction(id);
+  return row != nullptr && row->live() ? row : nullptr;
 }
 
 /// Only an answer is worth claiming, and a gate that was killed never comes back for one.
@@ -92,13 +88,13 @@ void finishUnclaimable(Step& step) {
 Verdict checkOutside(const Step& step, const event::Any& event) {
   const auto& outside = step.snapshot.session.outside;
   if (!outside) return {};
-  if (isAnyOf<event::Cancel>(event) && !anyPending(step)) {
+  if (holdsOneOf<event::Cancel>(event) && !anyPending(step)) {
     return refuse(RichText(outside->agent + " runs elsewhere, so only its requests can be stopped, and none waits."));
   }
   const auto* close = std::get_if<event::Close>(&event);
   const bool needsAgent =
-      isAnyOf<event::Message, event::Continue, event::SetMode, event::SetModel, event::SetGoal, event::ChangeGoal,
-              event::SetLoop, event::ChangeLoop, event::UseCheckout, event::ChooseRepo, event::Recover>(event);
+      holdsOneOf<event::Message, event::Continue, event::SetMode, event::SetModel, event::SetGoal, event::ChangeGoal,
+                 event::SetLoop, event::ChangeLoop, event::UseCheckout, event::ChooseRepo, event::Recover>(event);
   if (!needsAgent && (close == nullptr || !close->reopen)) return {};
   return refuse(RichText(outside->agent + " runs elsewhere, so that did not reach it. Here you can answer its cards, ")
                     .say("and say ")

@@ -15,8 +15,8 @@ constexpr std::size_t kMaxRecipients = 100;     // Of one request. The rest answ
 constexpr std::size_t kMaxApproversKept = 100;  // In a row, for display. The rest may approve, but are not named.
 
 Interaction* pendingRow(Step& step, const InteractionId& id) {
-  const auto row = std::ranges::find(step.snapshot.interactions, id, &Interaction::id);
-  return row != step.snapshot.interactions.end() && row->pending() ? &*row : nullptr;
+  Interaction* const row = step.interaction(id);
+  return row != nullptr && row->pending() ? row : nullptr;
 }
 
 /// Asking for a card that was refused is asking to try it again.

@@ -23,6 +23,11 @@ Turn* Step::head() {
   return first == snapshot.turns.end() ? nullptr : &*first;
 }
 
+Interaction* Step::interaction(const InteractionId& id) {
+  const auto row = std::ranges::find(snapshot.interactions, id, &Interaction::id);
+  return row == snapshot.interactions.end() ? nullptr : &*row;
+}
+
 bool Step::allows(const Actor& actor) const {
   return inAllow(config.channel, {identityOf(actor)}) || (actor.isUser() && allowIsIncomplete(config.channel));
 }

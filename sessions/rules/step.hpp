@@ -20,6 +20,8 @@ class Step {
 
   /// The turn that has the agent, or will have it next.
   Turn* head();
+  /// Null if the snapshot does not hold that row.
+  Interaction* interaction(const InteractionId& id);
 
   /// The identity of a user or a token in this session's channel.
   Identity identityOf(const Actor& actor) const { return Identity::named(snapshot.session.channel, actor.text()); }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/text/unicode.hpp"
+
 namespace turnpike::sessions::sql {
 
 void appendJsonText(std::string& json, const std::string& text) {

@@ -8,9 +8,7 @@
 #include <vector>
 
 #include "base/json.hpp"
-#include "base/overloaded.hpp"
 #include "base/text/strings.hpp"
-#include "base/text/unicode.hpp"
 #include "sessions/store/sql/database.hpp"
 #include "sessions/store/sql/nested_fields.hpp"
 

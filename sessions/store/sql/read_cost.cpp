@@ -1,18 +1,15 @@
 #include "sessions/store/sql/read_cost.hpp"
 
+#include "base/overloaded.hpp"
+
 namespace turnpike::sessions::sql {
 namespace {
 
-template <class... Kinds>
-bool isOneOf(const query::Any& any) {
-  return (std::holds_alternative<Kinds>(any) || ...);
-}
-
 bool isLookup(const query::Any& any) {
   if (const auto* subject = std::get_if<query::OutputByKey>(&any)) return !subject->withFile;
-  return isOneOf<query::Unhandled, query::InboxEntryByKey, query::SessionOfMessage, query::OpenSession, query::OutputAt,
-                 query::Cards, query::InteractionById, query::Undelivered, query::LastRestore, query::CostOfDay,
-                 query::UnclaimedCall>(any);
+  return holdsOneOf<query::Unhandled, query::InboxEntryByKey, query::SessionOfMessage, query::OpenSession,
+                    query::OutputAt, query::Cards, query::InteractionById, query::Undelivered, query::LastRestore,
+                    query::CostOfDay, query::UnclaimedCall>(any);
 }
 
 template <class Query>
@@ -35,8 +32,9 @@ bool mayScan(const query::Any& any) {
     return !list->requester.empty() || !list->channel.empty() || !list->text.empty();
   }
   if (const auto* list = std::get_if<query::Events>(&any)) return !list->actor.empty() || list->since || list->until;
-  return isOneOf<query::SessionsWrittenAfter, query::Loops, query::UsageByDay, query::RecentActivity, query::InboxHeads,
-                 query::BacklogStats, query::CardsOfLatestTurns, query::ChatRooms, query::Stale>(any);
+  return holdsOneOf<query::SessionsWrittenAfter, query::Loops, query::UsageByDay, query::RecentActivity,
+                    query::InboxHeads, query::BacklogStats, query::CardsOfLatestTurns, query::ChatRooms, query::Stale>(
+      any);
 }
 
 }  // namespace
