@@ -8,6 +8,8 @@ import re
 import ssl
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from harness import telegram_text, web
@@ -94,6 +96,12 @@ class TelegramApi(MethodApi):
         with self._changed:
             self.updates.append({"update_id": next(self.update_ids), **update})
             self._changed.notify_all()
+
+    @contextmanager
+    def in_one_poll(self) -> Iterator[None]:
+        """Holds back a block's updates until it ends. No call is answered meanwhile, so do not wait for the bot."""
+        with self._changed:
+            yield
 
     def end_poll(self) -> None:
         """Answers the waiting getUpdates as if another had come."""

@@ -142,7 +142,7 @@ class Rig(ExitStack):
         streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
         env = environment(self.bridge.folder, **self.bridge.env)
         command = [*self.launcher, *capped, binary(), *arguments]
-        return self.enter_context(subprocess.Popen(command, cwd=self.bridge.folder, env=env, **streams, **more))
+        return self.enter_context(subprocess.Popen(command, cwd=self.bridge.folder, env=env, **streams | more))
 
     def run(self, *arguments: str, typed: str = "") -> str:
         """WHOLE if the command succeeds, or else its complaint."""

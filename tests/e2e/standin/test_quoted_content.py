@@ -17,11 +17,6 @@ def assert_quoted(prompt, *details):
     assert [each for each in details if each not in quoted] == [], prompt
 
 
-def in_one_poll(telegram):
-    """Holds back the updates of a block, since the bridge waits only briefly for a message's next piece."""
-    return telegram.api._changed
-
-
 @pytest.fixture
 def telegram(bridge):
     with closing(Telegram()) as standin:
@@ -68,18 +63,19 @@ def test_slack_explains_once_that_an_app_or_an_edit_decides_nothing(slack, api, 
 
 
 def test_telegram_joins_an_album_a_paste_and_a_comment_with_its_forwards(telegram, agent):
+    """The pieces come in one poll, since the bridge waits only briefly for a message's next piece."""
     chat = telegram.direct()
-    with in_one_poll(telegram):
+    with telegram.api.in_one_poll():
         chat.album([b"one", b"two", b"three"], "compare")
     assert agent.notes("prompt")["text"] == "compare"
     assert [data for *_, data in agent.files()] == [b"one", b"two", b"three"]
 
-    with in_one_poll(telegram):
+    with telegram.api.in_one_poll():
         chat.paste("log line\n" * 1000 + "approve")
     assert agent.notes("prompt", 2)["text"].count("log line") == 1000
 
     origin = {"type": "hidden_user", "date": 1, "sender_user_name": "Carol"}
-    with in_one_poll(telegram):
+    with telegram.api.in_one_poll():
         chat.say("is this true?")
         chat.say("!close", forward_origin=origin)
         chat.say("", forward_origin=origin, location={"latitude": 48.85, "longitude": 2.35})
