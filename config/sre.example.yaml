@@ -1,5 +1,5 @@
 # Reads go through, edits need the person who asked, and anything that names prod needs two other people in a separate
-# channel. `turnpike audit` shows the record. docs/approvals.md describes the keys.
+# channel. `turnpike audit` shows the record. docs/approvals.md and docs/rules.md describe the keys.
 #
 # The policy is here twice, for Slack and for Matrix. Keep the one you use, and set or replace its variables.
 #
