@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <filesystem>
 #include <utility>
 
@@ -13,8 +14,8 @@
 namespace turnpike::cli {
 namespace {
 
-constexpr Duration kDefaultMcpWait =
-    50s;  // With the grace for a last reply, under the 60 s of the least patient client.
+/// With the grace for a last reply, this is under the 60 s of the least patient client.
+constexpr Duration kDefaultMcpWait = 50s;
 constexpr Duration kLongestGateWait = 24h;
 
 /// If there is no client, each call fails and says why. That is how a model comes to hear of it.
@@ -58,6 +59,11 @@ Result<Duration> gateWait(const std::string& text, Duration fallback) {
   return wait;
 }
 
+Result<Duration> hookWait(const GateOptions& options, const gate::hook::Agent& agent) {
+  const Duration usual = options.install ? gate::hook::kInstalledWait : agent.defaultWait;
+  return gateWait(options.wait, usual).map([&](Duration asked) { return std::min(asked, agent.longestWait); });
+}
+
 gate::Caller callerOf(const GateOptions& options) {
   gate::Caller caller{.channel = options.channel, .to = options.to};
   if (options.presets != "none") caller.presets = {options.presets};
@@ -65,7 +71,7 @@ gate::Caller callerOf(const GateOptions& options) {
 }
 
 Result<> installHook(const Remote& remote, const GateOptions& options, const gate::hook::Agent& agent) {
-  const auto wait = gateWait(options.wait, gate::hook::kInstalledWait);
+  const auto wait = hookWait(options, agent);
   if (!wait) return fail(wait.error());
   if (remote.url && !net::parseUrl(*remote.url)) return fail("--url: {}", net::parseUrl(*remote.url).error().message);
   if (!remote.url && !std::filesystem::exists(remote.config)) {
@@ -105,7 +111,7 @@ int hookGate(const Remote& remote, const GateOptions& options) {
     return printError({"--presets must be read-only or none"}, kExitBadInput);
   }
   if (options.install) return exitStatusOf(installHook(remote, options, *agent));
-  const auto wait = gateWait(options.wait, agent->defaultWait);
+  const auto wait = hookWait(options, *agent);
   if (!wait) return gate::hook::block(wait.error().message);
   gate::hook::failClosed(*wait);
   const auto runtime = net::makeRuntime();

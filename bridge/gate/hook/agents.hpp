@@ -7,11 +7,7 @@
 
 namespace turnpike::gate::hook {
 
-enum class TimeoutUnit {
-  seconds,
-  milliseconds,
-  bySize,  // Seconds below 1,000, and milliseconds from there.
-};
+enum class TimeoutUnit { seconds, milliseconds };
 
 /// How one terminal agent runs its hooks.
 struct Agent {
@@ -24,12 +20,13 @@ struct Agent {
   std::string_view file;
   bool takesComments = false;  // In that file.
   TimeoutUnit unit = TimeoutUnit::seconds;
-  Duration defaultWait{};            // Ends before its default timeout does.
-  bool takesAllow = false;           // An approval can stand in for its own prompt.
-  bool blocksOnFailure = false;      // It can be told to block a call whose hook was killed.
-  std::string_view projectVariable;  // Names the folder that it was started in, if its events' `cwd` moves.
-  bool runsHooksInProject = false;   // Or else, our own folder is that one.
-  std::string_view trust;            // What it needs before it runs a hook.
+  Duration defaultWait{};                  // Ends before its default timeout does.
+  Duration longestWait = Duration::max();  // Soon after this it runs the call, whatever timeout its settings give.
+  bool takesAllow = false;                 // An approval can stand in for its own prompt.
+  bool blocksOnFailure = false;            // It can be told to block a call whose hook was killed.
+  std::string_view projectVariable;        // Names the folder that it was started in, if its events' `cwd` moves.
+  bool runsHooksInProject = false;         // Or else, our own folder is that one.
+  std::string_view trust;                  // What it needs before it runs a hook.
 };
 
 inline constexpr auto kAgents = std::to_array<Agent>({
@@ -72,8 +69,9 @@ inline constexpr auto kAgents = std::to_array<Agent>({
      .folderVariable = "QWEN_HOME",
      .file = "settings.json",
      .takesComments = true,
-     .unit = TimeoutUnit::bySize,
+     .unit = TimeoutUnit::milliseconds,  // Newer versions take seconds too, but only below 1,000.
      .defaultWait = 40s,
+     .longestWait = 40s,
      .takesAllow = true,
      .trust = "With folder trust on, Qwen Code runs a project's hooks only in a folder that you trust. Start it "
               "again, and check that /hooks lists this one."},

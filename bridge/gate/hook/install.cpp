@@ -23,7 +23,6 @@ namespace fs = std::filesystem;
 using Settings = nlohmann::ordered_json;
 
 constexpr Duration kTimeoutMargin = 2 * kExitMargin;
-constexpr int kLeastTimeoutInMilliseconds = 1000;  // For TimeoutUnit::bySize.
 
 /// Agents let a call through if its hook is missing or crashes, and some run hooks in the user's own shell. This also
 /// marks the hook as ours.
@@ -35,12 +34,10 @@ Settings groupFor(const Agent& agent, const std::vector<std::string>& command, D
   std::string line(kWrapper);
   for (const std::string& word : command) line += " " + shellWord(word);
   const auto timeout = std::chrono::ceil<std::chrono::seconds>(wait + kTimeoutMargin);
-  const bool inSeconds = agent.unit == TimeoutUnit::seconds ||
-                         (agent.unit == TimeoutUnit::bySize && timeout.count() < kLeastTimeoutInMilliseconds);
   Settings hook = Settings::object();
   hook["type"] = "command";
   hook["command"] = line;
-  hook["timeout"] = inSeconds ? timeout.count() : Duration(timeout).count();
+  hook["timeout"] = agent.unit == TimeoutUnit::seconds ? timeout.count() : Duration(timeout).count();
   if (agent.blocksOnFailure) hook["onFailure"] = "block";
   Settings group = Settings::object();
   group["hooks"].push_back(std::move(hook));
@@ -131,6 +128,9 @@ Result<std::string> install(const fs::path& file, const Agent& agent, const std:
 
   std::string words = fmt::format("Wrote the hook to {}. It waits up to {} for a decision.\n{}\n", file.string(),
                                   formatDuration(wait), agent.trust);
+  if (wait == agent.longestWait) {
+    words += fmt::format("The hook cannot wait longer, since {} would give up on it and run the call.\n", agent.title);
+  }
   const Json settings = SettingsText(*text).json();
   if (flagAt(settings, "disableAllHooks") || member(member(settings, "hooksConfig"), "enabled") == false) {
     words += "That file turns all hooks off, so turn them on again.\n";

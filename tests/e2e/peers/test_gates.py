@@ -1,6 +1,7 @@
 """The official MCP SDKs and the reference server through `turnpike mcp`, and real agents through `turnpike hook`."""
 
 import json
+import re
 import os
 import signal
 import subprocess
@@ -114,7 +115,7 @@ def install(agent, bridge, flags_of_calls):
     flags = agent.home / "flags"
     flags.write_text("".join(f"--url http://{port.address} --wait {wait}\n" for port, wait in flags_of_calls))
     settings = file.read_text().replace(f"--url http://{bridge.admin.address}", "")
-    file.write_text(settings.replace("--wait 9m", f"$(head -n 1 {flags}; sed -i 1d {flags})"))
+    file.write_text(re.sub(r"--wait \w+", f"$(head -n 1 {flags}; sed -i 1d {flags})", settings))
 
 
 @pytest.mark.parametrize("real_agent", [Claude, Codex, GeminiCli, QwenCode], ids=lambda kind: kind.name, indirect=True)
@@ -148,3 +149,18 @@ def test_only_an_approval_runs_an_agents_tool(real_agent, model, serve, bridge, 
     assert [file.name for file in agent.workspace.glob("[!.]*")] == ["approved"]
     for why in ("not on a Friday", "the wait timed out", "check that the bridge is running"):
         assert why in model.heard[-1]
+
+
+@pytest.mark.parametrize("real_agent", [QwenCode], ids=["qwen"], indirect=True)
+def test_the_hook_blocks_before_qwen_code_gives_up_on_it(real_agent, model, serve, bridge, slack, launch):
+    """After a minute Qwen Code runs the call, whatever its settings say."""
+    agent = real_agent
+    add_ask_token(bridge)
+    api = serve()
+    install(agent, bridge, [(bridge.admin, "9m")])
+    env = environment(agent.home, **agent.plain()["env"], PATH=AGENT_PATH, TURNPIKE_TOKEN=ASK_TOKEN)
+    launch(headless(agent, model.cue(agent.shell("touch ran"), "Finished."), bridge), cwd=agent.workspace, env=env)
+    api.row("touch ran", SLOW_START, status="pending")
+    ran = agent.workspace / "ran"
+    until(lambda: ran.exists() or "the wait timed out" in model.heard[-1], "the call's end", 120)
+    assert not ran.exists()

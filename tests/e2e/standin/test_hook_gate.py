@@ -159,7 +159,7 @@ def test_a_persons_token_asks_as_that_person(hook, serve, bridge, slack):
         ("claude", ".claude/settings.json", "PreToolUse", (570, 3630)),
         ("codex", ".codex/hooks.json", "PreToolUse", (570, 3630)),
         ("gemini", ".gemini/settings.json", "BeforeTool", (570_000, 3_630_000)),
-        ("qwen", ".qwen/settings.json", "PreToolUse", (570, 3_630_000)),
+        ("qwen", ".qwen/settings.json", "PreToolUse", (70_000, 70_000)),
     ],
 )
 def test_install_keeps_what_is_there_and_fails_closed(bridge, project, name, file, event, timeouts):
