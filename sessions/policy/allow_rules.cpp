@@ -96,10 +96,9 @@ Objection whyNotPaths(const Rule& rule, const ParsedCall& call) {
   };
   if (call.request.paths.empty()) return "the call names no path";
   for (const std::string& path : call.request.paths) {
-    const bool literal = path.find_first_of("*?[{") == std::string::npos && path.find("://") == std::string::npos;
-    if (!literal || path.starts_with('~') || contains(split(path, '/'), "..") ||
+    if (!isLiteralPath(path) || path.find_first_of("[{") != std::string::npos ||
         !fits(resolvePath(path, workspace.root()))) {
-      return "one of the call's paths is outside the rule's pattern, or holds `..`, `~` or a wildcard";
+      return "one of the call's paths is outside the rule's pattern, or holds `..`, `~`, an escape or a wildcard";
     }
   }
   for (const std::string& path : call.request.paths) {

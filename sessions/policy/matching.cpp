@@ -23,12 +23,20 @@ std::vector<RuleMatch> numberedRules(const EffectiveConfig& config) {
   return all;
 }
 
+/// Codex writes `_` for the punctuation in the names of an MCP server and its tools.
+std::string withUnderscores(std::string name) {
+  std::ranges::replace_if(name, [](char c) { return contains(std::string_view("-.:/ "), c); }, '_');
+  return name;
+}
+
 /// What keeps a rule from every part of a call.
 std::optional<std::string> whyNotForCall(const Rule& rule, const ParsedCall& call) {
   const Request& request = call.request;
+  const bool guardsMcp = rule.then != Then::allow && request.tool.starts_with("mcp__");
   const auto fits = [&](const std::string& pattern) {
     const std::string tool = lowercase(pattern);
-    return matchesGlob(tool, lowercase(request.tool)) || matchesGlob(tool, lowercase(request.kind));
+    return matchesGlob(tool, lowercase(request.tool)) || matchesGlob(tool, lowercase(request.kind)) ||
+           (guardsMcp && matchesGlob(withUnderscores(tool), withUnderscores(lowercase(request.tool))));
   };
   if (!rule.tool.empty() && std::ranges::none_of(rule.tool, fits)) {
     const std::string given = request.tool.empty() ? "not given" : "`" + visibleLine(request.tool) + "`";

@@ -1,5 +1,6 @@
 #include "sessions/policy/workspace.hpp"
 
+#include "base/text/regex.hpp"
 #include "base/text/strings.hpp"
 #include "sessions/policy/call_type.hpp"
 #include "sessions/policy/globs.hpp"
@@ -16,6 +17,16 @@ std::string joinedPath(std::string_view name, const std::string& folder) {
 }
 
 }  // namespace
+
+bool hasPercentEscape(std::string_view path) {
+  return contains(path, '%') && searchRegex("%[[:xdigit:]]{2}", path).value_or(true);
+}
+
+bool isLiteralPath(std::string_view path) {
+  return path.find_first_of("*?\\") == std::string::npos && path.find_first_of("~@$") != 0 && trim(path) == path &&
+         path.find("://") == std::string::npos && !contains(path, '\0') && !hasPercentEscape(path) &&
+         !contains(split(path, '/'), "..");
+}
 
 bool folderHolds(std::string_view folder, std::string_view path) {
   return path.starts_with(folder) && (path.size() == folder.size() || folder == "/" || path[folder.size()] == '/');

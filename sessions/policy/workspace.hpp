@@ -61,6 +61,12 @@ class Workspace {
   mutable bool usedDisk_ = false;
 };
 
+/// Whether it holds `%` and two hex digits.
+bool hasPercentEscape(std::string_view path);
+
+/// Agents' file tools expand, decode or trim some names, and so would open another file than the one that was checked.
+bool isLiteralPath(std::string_view path);
+
 /// Whether `path` is `folder` or is under it. Both are resolved.
 bool folderHolds(std::string_view folder, std::string_view path);
 

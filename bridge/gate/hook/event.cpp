@@ -11,6 +11,7 @@
 #include "process/paths.hpp"
 #include "sessions/policy/call_type.hpp"
 #include "sessions/policy/presets/files.hpp"
+#include "sessions/policy/workspace.hpp"
 
 namespace turnpike::gate::hook {
 namespace {
@@ -19,6 +20,7 @@ using sessions::names;
 
 constexpr std::size_t kMaxFileReadBytes = std::size_t{4} << 20U;      // An edit of a larger file is shown by itself.
 constexpr std::size_t kMaxDiffInFileBytes = std::size_t{200} << 10U;  // Likewise if its diff is larger than this.
+constexpr std::size_t kShownPathBytes = 200;
 
 std::string_view kindOf(std::string_view tool) {
   if (contains(names("Bash", "run_shell_command"), tool)) return "execute";
@@ -72,6 +74,21 @@ void startFrom(Call& call, const std::string& folder) {
   if (call.kind == "search" && stringAt(call.input, "path").empty()) call.input["path"] = folder;
 }
 
+/// Gemini CLI shows its hook a path as the model wrote it. It then decodes it, may drop a leading `@`, and searches the
+/// project for a file to edit that is not where the path says.
+Result<> checkGeminiPaths(const Call& call) {
+  if (!contains(names("read", "edit", "search"), call.kind)) return {};
+  const bool searches = call.tool == "replace" && !stringAt(call.input, "old_string").empty();
+  for (const std::string& path : requestOf(call).paths) {
+    const bool missing = searches && !path.starts_with('/') && !process::resolve(process::Path(call.cwd) / path).exists;
+    if (missing || path.starts_with('@') || contains(path, '\0') || sessions::hasPercentEscape(path)) {
+      return fail("Gemini CLI might open another file than `{}`; give the full path, with no escapes",
+                  shorten(path, kShownPathBytes));
+    }
+  }
+  return {};
+}
+
 bool isSameFolder(const std::string& one, const std::string& other) {
   std::error_code ignored;
   return one == other || std::filesystem::equivalent(one, other, ignored);
@@ -95,6 +112,8 @@ Result<Event> readEvent(const Agent& agent, std::string_view text, const std::st
     call.tool = mcpToolName(stringAt(mcp, "server_name"), stringAt(mcp, "tool_name"));
   }
   call.kind = kindOf(call.tool);
+  if (const auto plain = agent.name == "gemini" ? checkGeminiPaths(call) : Result<>(); !plain)
+    return fail(plain.error());
 
   const bool moved = project.starts_with('/') && !isSameFolder(project, cwd);
   if (agent.name == "codex") showAsPatch(call, moved ? cwd : "");

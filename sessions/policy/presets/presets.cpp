@@ -11,12 +11,6 @@
 namespace turnpike::sessions {
 namespace {
 
-/// Agents' tools expand or trim some names, and so would open another file than the one that was checked.
-bool isLiteralPath(const std::string& path) {
-  return path.find_first_of("*?\\") == std::string::npos && path.find_first_of("~@$") != 0 && trim(path) == path &&
-         path.find("://") == std::string::npos && !contains(split(path, '/'), "..");
-}
-
 /// Whether `..` follows a name, as in `a/../b`. `mkdir -p` would make that folder too, wherever it is.
 bool turnsBack(std::string_view path) {
   while (path.starts_with("../")) path.remove_prefix(3);
@@ -103,7 +97,7 @@ Result<Preset> PresetCheck::tool(const CallPart& part) const {
   auto preset = ifEnabled(use == FileUse::edit ? Preset::edits : Preset::readOnly);
   if (!preset) return preset;
   for (const std::string& path : request.paths) {
-    if (!isLiteralPath(path)) return fail("`{}` holds `..`, `~` or a wildcard", visibleLine(path));
+    if (!isLiteralPath(path)) return fail("`{}` holds `..`, `~`, an escape or a wildcard", visibleLine(path));
     if (const auto checked = checkFile(path, part, *preset); !checked) return fail(checked.error());
   }
   for (const Tree& tree : part.trees) {

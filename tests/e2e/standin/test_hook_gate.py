@@ -138,6 +138,28 @@ def test_presets_and_rules_go_by_the_project_and_its_disk(hook, serve, bridge, p
     assert fate("mcp_my_db_drop", {}, agent="gemini", mcp_context=server) == "deny"
 
 
+def test_a_name_that_an_agent_rewrites_does_not_get_past_a_rule(hook, serve, bridge, project):
+    denied = [{"path": "prod/**", "then": "deny"}, {"tool": "mcp__prod-db__drop.*", "then": "deny"}]
+    allowed = [{"tool": "edit", "path": "**/*.txt", "then": "allow"}, {"tool": "mcp__*", "then": "allow"}]
+    bridge.config["channels"]["work"]["approvals"] = {"rules": denied + allowed}
+    serve()
+
+    def complaint(agent, tool, **arguments):
+        process = hook(tool, arguments, "--presets", "read-only", "--wait", "100ms", agent=agent)
+        return process.err if process.finish() else None
+
+    edit = {"old_string": "two", "new_string": "2"}
+    assert complaint("gemini", "replace", file_path="notes.txt", **edit) is None
+    assert complaint("gemini", "write_file", file_path="100%.txt", content="") is None
+    assert "another file" in complaint("gemini", "replace", file_path="elsewhere.txt", **edit)
+    for path in ("src/%2E%2E/prod/a.txt", "@prod/a.txt"):
+        assert "another file" in complaint("gemini", "write_file", file_path=path, content="")
+        assert "Nobody decided" in complaint("claude", "Write", file_path=path, content="")
+    assert "Nobody decided" in complaint("claude", "Read", file_path="%2Eenv")
+    assert "Denied by rule" in complaint("codex", "mcp__prod_db__drop_table")
+    assert complaint("codex", "mcp__prod_db__list") is None
+
+
 def test_a_persons_token_asks_as_that_person(hook, serve, bridge, slack):
     bridge.config["people"] = {"alice": {"ids": {"work": ALICE}, "tokens": ["ci"]}}
     api = serve()
