@@ -245,6 +245,10 @@ Pid::~Pid() {
   }
 }
 
+void Pid::terminate() const {
+  if (*this) ::kill(-number_, SIGTERM);
+}
+
 void Pid::kill() const {
   if (!*this) return;
   ::kill(number_, SIGKILL);  // It may not have made its group yet.

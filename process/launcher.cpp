@@ -118,6 +118,8 @@ class Child {
   WriteQueue& input() { return input_; }
   std::optional<int> exitStatus() const { return exitStatus_; }
 
+  void terminate() const { pid_.terminate(); }
+
   void kill() {
     killed_ = true;
     pid_.kill();
@@ -233,6 +235,7 @@ class ChildHandle final : public Process, public Stamped {
   Task<std::string> readRest(std::size_t maxBytes) override { return Child::readRest(child_, maxBytes); }
   bool write(std::string data) override { return child_->input().write(std::move(data)); }
   void closeInput() override { child_->input().closeWhenDrained(); }
+  void terminate() override { child_->terminate(); }
   void kill() override { child_->kill(); }
   Task<std::string> exited() override { return Child::exited(child_); }
   std::optional<int> exitStatus() const override { return child_->exitStatus(); }

@@ -32,6 +32,9 @@ class Pid {
   pid_t release() { return std::exchange(number_, 0); }
   explicit operator bool() const { return number_ > 0; }
 
+  /// SIGTERM, for its group.
+  void terminate() const;
+
   /// SIGKILL, for the child and its group.
   void kill() const;
 

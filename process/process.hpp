@@ -60,6 +60,9 @@ class Process : public LineReader {
   /// Closes its stdin once the queue has drained.
   virtual void closeInput() = 0;
 
+  /// SIGTERM, for its group.
+  virtual void terminate() = 0;
+
   /// SIGKILL, for it, its group and its sandbox.
   virtual void kill() = 0;
 

@@ -59,6 +59,7 @@ class FakeProcess final : public process::Process {
     if (child_.leavesAtEndOfInput) child_.exit("exited with status 0");
   }
 
+  void terminate() override { child_.exit("was killed by SIGTERM"); }
   void kill() override { child_.exit("was killed by SIGKILL"); }
   std::optional<int> exitStatus() const override { return child_.exitStatus; }
   std::string stderrTail() const override { return child_.stderrTail; }

@@ -65,14 +65,22 @@ std::shared_ptr<Hold> Outcomes::resume(const Json& params) {
 void Outcomes::noteTaskStatus(const Json& task) {
   const std::string status = stringAt(task, "status");
   if (!contains(sessions::names("completed", "failed", "cancelled"), status)) return;
-  auto hold = takeTask(stringAt(task, "taskId"));
-  if (!hold) return;
-  if (status == "completed") return reportResponse(std::move(hold), task);
-  report(std::move(hold), status == "failed" ? Outcome::failed : Outcome::unknown, outputOf(task));
+  const auto call = findTask(stringAt(task, "taskId"));
+  if (call == followed_.end()) return;
+  if (status != "cancelled") call->outcome = status == "failed" ? Outcome::failed : Outcome::ran;
+  // In revision 2025-11-25 only tasks/result gives the result.
+  if (status != "cancelled" && !task.contains("result") && !task.contains("error")) return;
+  Followed ended = std::move(*call);
+  followed_.erase(call);
+  if (status == "completed") return reportResponse(std::move(ended.hold), task);
+  report(std::move(ended.hold), ended.outcome, outputOf(task));
 }
 
 void Outcomes::noteTaskResult(const std::string& task, const Json& response) {
-  if (auto hold = takeTask(task)) reportResponse(std::move(hold), response);
+  const auto call = findTask(task);
+  if (call == followed_.end()) return;
+  reportResponse(std::move(call->hold), response);
+  followed_.erase(call);
 }
 
 void Outcomes::report(std::shared_ptr<Hold> hold, Outcome outcome, std::string output) {
@@ -80,22 +88,18 @@ void Outcomes::report(std::shared_ptr<Hold> hold, Outcome outcome, std::string o
 }
 
 void Outcomes::abandon() {
-  for (Followed& each : std::exchange(followed_, {})) report(std::move(each.hold), Outcome::unknown);
+  for (Followed& each : std::exchange(followed_, {})) report(std::move(each.hold), each.outcome);
 }
 
 void Outcomes::follow(Followed call) {
   followed_.push_back(std::move(call));
   if (followed_.size() <= kMaxFollowedCalls) return;
-  report(std::move(followed_.front().hold), Outcome::unknown);
+  report(std::move(followed_.front().hold), followed_.front().outcome);
   followed_.pop_front();
 }
 
-std::shared_ptr<Hold> Outcomes::takeTask(const std::string& task) {
-  const auto found = std::ranges::find(followed_, task, &Followed::task);
-  if (task.empty() || found == followed_.end()) return nullptr;
-  std::shared_ptr<Hold> hold = std::move(found->hold);
-  followed_.erase(found);
-  return hold;
+std::deque<Outcomes::Followed>::iterator Outcomes::findTask(const std::string& task) {
+  return task.empty() ? followed_.end() : std::ranges::find(followed_, task, &Followed::task);
 }
 
 void Outcomes::reportResponse(std::shared_ptr<Hold> hold, const Json& response) {

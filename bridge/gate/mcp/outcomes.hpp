@@ -29,7 +29,7 @@ class Outcomes {
 
   void report(std::shared_ptr<Hold> hold, sessions::Outcome outcome, std::string output = {});
 
-  /// The outcomes of the calls that are being followed will never be known.
+  /// No more will be heard of the calls that are being followed.
   void abandon();
 
   bool reporting() const { return !reporting_.empty(); }
@@ -41,10 +41,11 @@ class Outcomes {
     std::string digest;
     Json state;
     Instant since;
+    sessions::Outcome outcome = sessions::Outcome::unknown;  // As far as its task's status tells.
   };
 
   void follow(Followed call);
-  std::shared_ptr<Hold> takeTask(const std::string& task);
+  std::deque<Followed>::iterator findTask(const std::string& task);
   void reportResponse(std::shared_ptr<Hold> hold, const Json& response);
 
   Executor& executor_;

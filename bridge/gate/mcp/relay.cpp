@@ -40,7 +40,9 @@ void Relay::fromClient(std::string_view line) {
   auto message = readClientLine(line);
   if (!message) {
     for (const Json& error : message.error()) pipes_.toClient(toText(error));
-    takeRefusedCancels(readOutline(line));
+    const Json outline = readOutline(line);
+    takeRefusedCancels(outline);
+    failRefusedResponse(outline);
   } else if (!message->method().empty() && !message->id().is_null()) {
     takeRequest(*std::move(message));
   } else if (message->method() == kCancelMethod) {
@@ -95,6 +97,14 @@ void Relay::takeRefusedCancels(const Json& refused) {
     const RequestPtr request = found == open_.end() ? nullptr : found->second;
     if (request && !request->forwarded) drop(request);
   }
+}
+
+/// The server would otherwise wait for the answer to its own request.
+void Relay::failRefusedResponse(const Json& refused) {
+  const bool isResponse = !refused.contains("method") && (refused.contains("result") || refused.contains("error"));
+  const Json& id = member(refused, "id");
+  if (!isResponse || !(id.is_string() || id.is_number())) return;
+  pipes_.toServer(toText(errorResponse(id, kInternalError, "Turnpike could not read the client's response.")));
 }
 
 Task<> Relay::holdCall(RequestPtr request, ClientMessage message) {

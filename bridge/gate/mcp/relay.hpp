@@ -68,6 +68,7 @@ class Relay {
   void takeRequest(ClientMessage message);
   void takeCancel(const ClientMessage& message);
   void takeRefusedCancels(const Json& refused);
+  void failRefusedResponse(const Json& refused);
   void takeResponse(const Request& request, const Json& response);
   void learnFrom(const Request& request, const Json& result);
   void askForName(const ClientMessage& call);

@@ -19,7 +19,7 @@ namespace {
 
 constexpr std::size_t kMaxMessageBytes = std::size_t{64} << 20U;  // In either direction.
 constexpr std::size_t kSessionKeyBytes = 16;
-constexpr Duration kServerExitWait = 1s;   // Once its input has ended and it owes no response. It is then killed.
+constexpr Duration kServerExitWait = 2s;   // After its last response and the end of its input, and after each signal.
 constexpr Duration kLateRequestWait = 1s;  // Requests that cross with the server's end are told why too.
 constexpr Duration kLastReportsWait = 2s;
 constexpr Duration kReportCheckInterval = 5ms;
@@ -87,9 +87,7 @@ class StdioGate {
     relay_.clientLeft();
     server_->closeInput();
     while (relay_.awaitsServer() && !stopped_) co_await changed_.wait(24h);
-    const auto serverGone = [this] { return serverEnd_.has_value(); };
-    if (!co_await changed_.until(serverGone, kServerExitWait)) server_->kill();
-    co_await changed_.until(serverGone, kServerExitWait);
+    co_await endServer();
     const Instant end = runtime_.steadyNow() + kLastReportsWait;
     while (relay_.busy() && runtime_.steadyNow() < end) co_await sleep(runtime_, kReportCheckInterval);
   }
@@ -99,6 +97,15 @@ class StdioGate {
  private:
   void toClient(const std::string& line) {
     if (!writeOutput(line + "\n")) stop();
+  }
+
+  Task<> endServer() {
+    const auto gone = [this] { return serverEnd_.has_value(); };
+    const auto goneOrStopped = [this] { return serverEnd_ || stopped_; };
+    co_await changed_.until(goneOrStopped, kServerExitWait);
+    server_->terminate();
+    if (!co_await changed_.until(gone, kServerExitWait)) server_->kill();
+    co_await changed_.until(gone, kServerExitWait);
   }
 
   Task<> readClient() {

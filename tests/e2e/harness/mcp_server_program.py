@@ -35,6 +35,7 @@ def main() -> None:
         "initialize": {"serverInfo": NAME},
         "server/discover": {"_meta": {"io.modelcontextprotocol/serverInfo": NAME}},
         "tools/list": {"tools": TOOLS},
+        "tasks/get": {"taskId": "task-1", "status": "completed"},
         "tasks/result": {"content": [{"type": "text", "text": "found nothing"}], "isError": True},
     }
     for line in sys.stdin:
@@ -43,6 +44,8 @@ def main() -> None:
             with Path(os.environ["JOURNAL"]).open("a") as journal:
                 journal.write(line)
             send(id=request["id"], result=call(request["params"]))
+        elif "method" not in request:
+            send(method="notifications/message", params={"data": request})
         elif "id" in request:
             send(id=request["id"], result=results.get(request["method"], {}))
 

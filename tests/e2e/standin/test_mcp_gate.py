@@ -9,7 +9,7 @@ import pytest
 from harness.client import add_ask_token, output_of
 from harness.gate import STATELESS, McpClient, thread_under
 from harness.slack import BOB, CHANNEL, Thread
-from harness.wait import until
+from harness.wait import PATIENCE, until
 
 
 @pytest.fixture
@@ -110,6 +110,19 @@ def test_half_a_surrogate_pair_leaves_no_request_open(connect, serve_with):
     assert "malformed JSON" in client.response(client.call("note", text="\ud83d"))["error"]["message"]
     assert client.text(client.call("cut")) == "\ud83d"
     api.row("mcp__tables__cut", outcome="ran")
+    client.write({"jsonrpc": "2.0", "id": "sampling-1", "result": {"content": {"text": "\ud83d"}}})
+    [heard] = until(lambda: [each["params"]["data"] for each in client.received if "params" in each], "the server")
+    assert (heard["id"], "could not read" in heard["error"]["message"]) == ("sampling-1", True)
+
+
+@pytest.mark.parametrize("leave", [lambda gate: gate.stdin.close(), lambda gate: gate.terminate()], ids=["eof", "term"])
+def test_a_server_that_stays_is_asked_to_end_before_it_is_killed(connect, leave):
+    script = """trap 'echo saved >"$JOURNAL"; exit' TERM; echo '{"id": 0}'; while sleep 0.1; do :; done; wait"""
+    client = connect(server=["sh", "-c", script])
+    client.response(0)
+    leave(client.process)
+    client.process.wait(PATIENCE)
+    assert client.journal() == ["saved"]
 
 
 def test_what_a_server_might_misread_never_reaches_it(connect, serve_with):
@@ -168,8 +181,9 @@ def test_a_servers_question_and_its_task_belong_to_the_approval(connect, serve_w
 
     client.response(client.call("research", {"task": {}}))
     api.row("research", outcome="handed_over")
+    client.response(client.send("tasks/get", taskId="task-1"))
     client.response(client.send("tasks/result", taskId="task-1"))
-    api.row("research", outcome="failed")
+    assert api.row("research", outcome="failed")["result"]["output"] == "found nothing"
 
 
 def test_the_model_is_told_of_a_dead_bridge_a_bad_token_and_a_dead_server(connect, serve_with):
