@@ -19,6 +19,7 @@ namespace {
 
 constexpr std::size_t kMaxMessageBytes = std::size_t{64} << 20U;  // In either direction.
 constexpr std::size_t kSessionKeyBytes = 16;
+constexpr int kExitCannotStart = 127;      // As from a shell.
 constexpr Duration kServerExitWait = 2s;   // After its last response and the end of its input, and after each signal.
 constexpr Duration kLateRequestWait = 1s;  // Requests that cross with the server's end are told why too.
 constexpr Duration kLastReportsWait = 2s;
@@ -92,7 +93,7 @@ class StdioGate {
     while (relay_.busy() && runtime_.steadyNow() < end) co_await sleep(runtime_, kReportCheckInterval);
   }
 
-  int exitStatus() const { return server_->exitStatus().value_or(failed_ ? 1 : 0); }
+  int exitStatus() const { return started_ ? server_->exitStatus().value_or(failed_ ? 1 : 0) : kExitCannotStart; }
 
  private:
   void toClient(const std::string& line) {
@@ -130,7 +131,8 @@ class StdioGate {
 
   /// Gives how the server ended.
   Task<std::string> relayUntilEnd() {
-    if (const auto started = co_await server_->started(); !started) co_return "failed: " + started.error().message;
+    started_ = co_await server_->started();
+    if (!started_) co_return "failed: " + started_.error().message;
     while (true) {
       const auto line = co_await server_->readLine();
       if (!line) {
@@ -146,6 +148,7 @@ class StdioGate {
 
   net::Runtime& runtime_;
   Signal changed_;
+  Result<> started_;
   bool inputEnded_ = false;
   bool stopped_ = false;
   bool failed_ = false;
