@@ -127,13 +127,20 @@ std::set<std::string> unknownTokens(const Settings& settings) {
 void findShadowedRules(const Settings& settings, std::vector<std::string>& found) {
   for (const auto& [name, channel] : settings.channels) {
     std::vector<sessions::Rule> rules = settings.agents.at(channel.agent).config.rules;
+    const std::size_t ofAgent = rules.size();
     rules.insert(rules.end(), channel.config.rules.begin(), channel.config.rules.end());
-    for (auto later = rules.begin(); later != rules.end(); ++later) {
-      const auto earlier = std::find_if(rules.begin(), later, [&](const auto& each) { return shadows(each, *later); });
-      if (earlier == later) continue;
-      found.push_back(
-          fmt::format("in channel {}, rule {} allows calls that rule {} is meant to guard; put the guard first", name,
-                      earlier - rules.begin() + 1, later - rules.begin() + 1));
+    const auto label = [&](std::size_t at) { return rules[at].name.empty() ? std::to_string(at + 1) : rules[at].name; };
+    for (std::size_t later = 0; later < rules.size(); ++later) {
+      for (std::size_t earlier = 0; earlier < later; ++earlier) {
+        const bool allows = rules[earlier].then == sessions::Then::allow;
+        const bool inTwoLists = earlier < ofAgent && later >= ofAgent;
+        if ((inTwoLists && !allows) || !shadows(rules[earlier], rules[later], channel.config.approvals)) continue;
+        found.push_back(
+            fmt::format("in channel {}, rule {} {} calls that rule {} is meant to guard; put the guard first{}", name,
+                        label(earlier), allows ? "allows" : "asks about", label(later),
+                        inTwoLists ? ", among the agent's rules" : ""));
+        break;
+      }
     }
   }
 }

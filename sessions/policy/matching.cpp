@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <tuple>
+#include <span>
 
 #include "base/text/invisible.hpp"
 #include "base/text/strings.hpp"
@@ -11,6 +11,7 @@
 #include "sessions/policy/globs.hpp"
 #include "sessions/policy/guards/guards.hpp"
 #include "sessions/policy/presets/presets.hpp"
+#include "sessions/policy/rule_checks.hpp"
 
 namespace turnpike::sessions {
 namespace {
@@ -71,6 +72,12 @@ bool isForTheRest(const Rule& rule) {
   return rule.path.empty() && (rule.command.empty() || contains(rule.command, "*"));
 }
 
+/// Whether `ask` is meant to spare a few calls from a wider denial, or to give them terms of their own.
+bool isExceptionTo(const Rule& guard, const Rule& ask) {
+  const bool hasTerms = ask.quorum || ask.allowSelf || !ask.approvers.empty();
+  return (guard.then == Then::deny || hasTerms) && covers(guard, ask) && !covers(ask, guard);
+}
+
 bool redirectsFiles(const CallPart& part) {
   return part.command && (!part.command->reads.empty() || !part.command->writes.empty());
 }
@@ -113,13 +120,9 @@ class Judge {
   /// The earlier of two that are as strict.
   RuleMatch stricter(const RuleMatch& one, const RuleMatch& other) const {
     if (!one.rule || !other.rule) return one.rule ? one : other;
-    const auto strictness = [&](const RuleMatch& each) {
-      const Rule& rule = *each.rule;
-      const Policy& usual = config_.channel.approvals;
-      return std::tuple(rule.then == Then::deny, rule.quorum.value_or(usual.quorum),
-                        !rule.allowSelf.value_or(usual.allowSelf), !rule.approvers.empty(), -each.number);
-    };
-    return strictness(other) > strictness(one) ? other : one;
+    const auto& [first, second] =
+        std::minmax(one, other, [](const auto& a, const auto& b) { return a.number < b.number; });
+    return isStricter(*second.rule, *first.rule, config_.channel.approvals) ? second : first;
   }
 
   /// Also says why it is not certain.
@@ -133,6 +136,21 @@ class Judge {
     if (match == Match::maybe && rule.then == Then::deny)
       why = "none is certain, but the call may do what the rule denies";
     return match;
+  }
+
+  /// An agent's ask rule must not weaken the channel's policy, so the channel's own match applies if it is stricter.
+  RuleMatch stricterInChannel(const RuleMatch& ask, const CallPart& part) const {
+    for (const RuleMatch& each : std::span(rules_).subspan(config_.agent.rules.size())) {
+      const Rule& rule = *each.rule;
+      std::optional<std::string> ignored;
+      if (whyNotForCall(rule, call_)) continue;
+      if (rule.then == Then::allow ? whyNotAllowed(rule, part, call_).has_value()
+                                   : matchGuard(rule, part, ignored) != Match::yes)
+        continue;
+      return isStricter(rule, *ask.rule, config_.channel.approvals) && !isExceptionTo(rule, *ask.rule) ? each
+                                                                                                       : RuleMatch();
+    }
+    return {};
   }
 
   /// Leaves `then` as `allow` if a rule allows the part, apart from the files that it redirects.
@@ -151,8 +169,10 @@ class Judge {
       }
       fate.tried.push_back(each);
       if (match == Match::yes) {
-        fate.then = rule.then;
-        fate.by = each;
+        const bool agentAsks = rule.then == Then::ask && each.number <= std::ssize(config_.agent.rules);
+        const RuleMatch overriding = agentAsks ? stricterInChannel(each, part) : RuleMatch();
+        fate.by = overriding.rule ? fate.tried.emplace_back(overriding) : each;
+        fate.then = fate.by.rule->then;
         if (rule.then != Then::allow || !redirectsFiles(part)) break;
       } else if (match != Match::no) {
         if (!fate.doubt.rule) fate.doubt = each;

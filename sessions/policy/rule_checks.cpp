@@ -1,6 +1,7 @@
 #include "sessions/policy/rule_checks.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 #include "base/text/strings.hpp"
 #include "sessions/policy/globs.hpp"
@@ -18,18 +19,31 @@ bool coversAny(const std::vector<std::string>& globs, const std::vector<std::str
 
 }  // namespace
 
-bool shadows(const Rule& earlier, const Rule& later) {
-  if (earlier.then != Then::allow || later.then == Then::allow) return false;
-  if (later.command.empty() && later.path.empty() && later.tool.empty()) return false;  // It is for all the rest.
-  std::vector<std::string> commands = later.command;
-  std::erase_if(commands, [](const std::string& pattern) { return whyNeverAllows(pattern).has_value(); });
-  if (!later.command.empty() && (commands.empty() || (!earlier.path.empty() && earlier.command.empty()))) return false;
+bool covers(const Rule& wider, const Rule& narrower) {
   const auto matchesTool = [](const auto& glob, const auto& tool) {
     return matchesGlob(lowercase(glob), lowercase(tool));
   };
-  return coversAny(earlier.tool, later.tool.empty() ? Patterns(1, "") : later.tool, matchesTool) &&
-         coversAny(commandGlobs(earlier), commands, matchesGlob) &&
-         coversAny(pathGlobs(earlier, "~"), pathGlobs(later, "~"), matchesPathGlob);
+  return coversAny(wider.tool, narrower.tool.empty() ? Patterns(1, "") : narrower.tool, matchesTool) &&
+         coversAny(commandGlobs(wider), narrower.command, matchesGlob) &&
+         coversAny(pathGlobs(wider, "~"), pathGlobs(narrower, "~"), matchesPathGlob);
+}
+
+bool isStricter(const Rule& one, const Rule& other, const Policy& usual) {
+  const auto strictness = [&](const Rule& rule) {
+    return std::tuple(rule.then == Then::deny, rule.then == Then::ask, rule.quorum.value_or(usual.quorum),
+                      !rule.allowSelf.value_or(usual.allowSelf), !rule.approvers.empty());
+  };
+  return strictness(one) > strictness(other);
+}
+
+bool shadows(const Rule& earlier, const Rule& later, const Policy& usual) {
+  if (later.then == Then::allow || earlier.then == Then::deny || !isStricter(later, earlier, usual)) return false;
+  if (later.command.empty() && later.path.empty() && later.tool.empty()) return false;  // It is for all the rest.
+  if (earlier.then == Then::ask) return covers(earlier, later);
+  Rule allowable = later;
+  std::erase_if(allowable.command, [](const std::string& pattern) { return whyNeverAllows(pattern).has_value(); });
+  const bool onlyFiles = !earlier.path.empty() && earlier.command.empty();
+  return (later.command.empty() || (!allowable.command.empty() && !onlyFiles)) && covers(earlier, allowable);
 }
 
 std::optional<std::string> whyNeverAllows(std::string_view pattern) {

@@ -196,6 +196,33 @@ TEST(Matching, AWiderAllowRuleShadowsALaterGuard) {
   }
 }
 
+TEST(Matching, AWiderAskRuleShadowsOnlyAStricterGuard) {
+  const Rule push{.command = "git push*"};
+  EXPECT_TRUE(shadows(push, {.command = "git push --force*", .then = Then::deny}));
+  EXPECT_TRUE(shadows(push, {.command = "git push*", .quorum = 2}));
+  EXPECT_FALSE(shadows(push, {.command = "git push --tags"}));
+  EXPECT_FALSE(shadows(push, {.command = "git *", .then = Then::deny}));
+}
+
+TEST(Matching, AnAgentsAskRuleGivesWayToAStricterRuleOfTheChannel) {
+  const auto decider = [](const Rule& ofAgent, const std::vector<Rule>& ofChannel) {
+    const AgentConfig agent{.rules = {ofAgent}};
+    const ChannelConfig channel{.rules = ofChannel};
+    return ruleFor({channel, agent}, running("git push --force")).number;
+  };
+  const Rule push{.command = "git push*"};
+  const Rule noForce{.command = "git push --force*", .then = Then::deny};
+  EXPECT_EQ(decider(push, {{.command = "rm *", .then = Then::deny}, noForce}), 3);
+  EXPECT_EQ(decider(push, {{.command = "git push*", .quorum = 2}}), 2);
+  EXPECT_EQ(decider(push, {{.quorum = 2}}), 2);
+  EXPECT_EQ(decider(push, {push}), 1);
+  EXPECT_EQ(decider(push, {{.command = "git push *", .then = Then::allow}, noForce}), 1);
+  // These are exceptions to the channel's wider rule.
+  EXPECT_EQ(decider(push, {{.command = "git *", .then = Then::deny}}), 1);
+  EXPECT_EQ(decider(push, {{.then = Then::deny}}), 1);
+  EXPECT_EQ(decider({.command = "git push*", .quorum = 1}, {{.quorum = 2}}), 1);
+}
+
 TEST(Matching, TheFirstRuleThatMatchesInFullWinsAndTheAgentsComeFirst) {
   const AgentConfig agent{.rules = {{.tool = "edit", .path = "docs/**"}}};
   const ChannelConfig channel{.rules = {{.tool = "read"}, {.tool = "write"}, {.tool = "edit"}}};
