@@ -52,7 +52,9 @@ bool notifiesAsker(const Step& step, const Turn& turn) {
   if (turn.origin == Origin::loop || turn.origin == Origin::goal || !turn.requester.isUser()) return false;
   if (turn.provenance && turn.provenance->actor == turn.requester) return false;
   if (turn.origin == Origin::agent && turn.replyBytes == 0 && turn.state == TurnState::completed) return false;
-  if (turn.justDenied && turn.remark.empty() && !turn.provenance) return false;  // The reason's turn follows.
+  const auto goesNext = [](const Turn& each) { return each.state == TurnState::queued && each.urgent; };
+  const bool reasonFollows = turn.justDenied || std::ranges::any_of(step.snapshot.turns, goesNext);
+  if (reasonFollows && turn.remark.empty() && !turn.provenance) return false;
   const bool parked = std::ranges::any_of(
       step.snapshot.interactions, [&](const Interaction& row) { return row.turn == turn.id && row.hasCards(); });
   return parked || turn.origin == Origin::agent || turn.state == TurnState::interrupted ||

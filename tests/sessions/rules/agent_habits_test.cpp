@@ -87,6 +87,15 @@ TEST_F(AgentHabits, ADenialWithAReasonNeedsNoEnding) {
   EXPECT_THAT(turns(), ElementsAre("completed", "queued"));
 }
 
+TEST_F(AgentHabits, TheAskerIsNotToldThatTheWorkIsFinishedWhileAReasonIsStillToBePassedOn) {
+  park();
+  deny(0, "use staging");
+  hear(agent::Said{"I will try another way."});
+  finish();
+  ASSERT_EQ(last.changes.outputs.back().kind, OutputKind::reply);
+  EXPECT_EQ(last.changes.outputs.back().words.plain(), "");
+}
+
 TEST_F(AgentHabits, ACommandsResultIsKeptAndAFilesContentIsNot) {
   park();
   hear(agent::Asked{"b", {.tool = "Read", .kind = "read", .paths = {"a"}}});
