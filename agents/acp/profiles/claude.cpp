@@ -11,6 +11,7 @@ Json claudeSessionMeta(const Opening& opening) {
   Json options = Json::object();
   // Its shell would keep a `cd` for later calls, whose paths the policy reads from the session's folder.
   options["env"]["CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR"] = "1";
+  options["promptSuggestions"] = false;  // Each is a call to the model, whose result no chat shows.
   if (opening.asks) options["settings"]["permissions"]["ask"] = Json::array({"*"});
   if (!opening.trustsRepository) {
     options["settingSources"] = Json::array({"user"});

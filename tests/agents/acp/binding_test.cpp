@@ -68,7 +68,7 @@ TEST_F(AcpBinding, ClaudeIsOpenedAnewWhenItsModeStartsOrStopsAsking) {
   endPrompt();
   attach("a", {.agentSession = "s1"});
   EXPECT_EQ(last("session/new")["params"]["_meta"]["claudeCode"]["options"].dump(),
-            R"({"env":{"CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR":"1"}})");
+            R"({"env":{"CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR":"1"},"promptSuggestions":false})");
   EXPECT_THAT(last("session/load", 1)["params"]["_meta"].dump(), HasSubstr(R"("ask":["*"])"));
 }
 
