@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <ranges>
 
 #include "base/text/strings.hpp"
 #include "channels/common/api_calls.hpp"
@@ -48,14 +49,22 @@ void removeMention(std::string& text, std::size_t at, std::size_t length) {
   text = before.append(after);
 }
 
-bool removeAnywhere(std::string& text, const std::string& name) {
-  if (name.empty() || name.size() > kMaxLabelBytes) return false;
+/// Where `name` stands alone in `text`.
+std::vector<std::size_t> placesOf(std::string_view name, std::string_view text) {
+  std::vector<std::size_t> places;
+  if (name.empty() || name.size() > kMaxLabelBytes) return places;
   for (auto at = text.find(name); at != std::string::npos; at = text.find(name, at + name.size())) {
-    if (!standsAlone(text, at, name.size())) continue;
-    removeMention(text, at, name.size());
-    return true;
+    if (standsAlone(text, at, name.size())) places.push_back(at);
   }
-  return false;
+  return places;
+}
+
+/// Leaves as many of the name as `before` holds, since those are the person's own words.
+bool removeAfter(std::string_view before, std::string& text, const std::string& name) {
+  const std::vector<std::size_t> places = placesOf(name, text);
+  if (places.empty()) return false;
+  removeMention(text, places[std::min(placesOf(name, before).size(), places.size() - 1)], name.size());
+  return true;
 }
 
 /// A bare name may be just a sentence's subject, so it needs a colon or a comma, unless `m.mentions` has `listed` us.
@@ -70,20 +79,22 @@ bool removeAtStart(std::string& text, const std::string& name, bool listed) {
 }
 
 /// Whether a mention of us was there to cut. Clients spell a pill in `body` as a link, an id or a label.
-bool removeOurMention(std::string& text, const std::vector<Pill>& pills, const OurNames& us, bool listed) {
+bool removeOurMention(std::string& text, const Formatted& formatted, const OurNames& us, bool listed, bool isReply) {
   bool pilled = false;
-  for (const Pill& pill : pills) {
+  for (const Pill& pill : std::views::reverse(formatted.pills)) {
     if (pill.user != us.user) continue;
     pilled = true;
+    const std::string_view before = std::string_view(formatted.text).substr(0, pill.at);
     for (const auto& form : {"[" + pill.label + "](" + pill.url + ")", us.user, "@" + pill.label, pill.label}) {
-      if (form != "@" && removeAnywhere(text, form)) break;
+      if (form != "@" && removeAfter(before, text, form)) break;
     }
   }
-  if (pilled || removeAtStart(text, us.user, listed) || (listed && removeAnywhere(text, us.user))) return true;
+  const bool meant = listed && !isReply;  // A reply to us lists us whatever it says.
+  if (pilled || removeAtStart(text, us.user, meant) || (listed && removeAfter("", text, us.user))) return true;
   const std::string handle = us.user.substr(0, us.user.find(':'));
-  if (us.displayName.empty()) return removeAtStart(text, handle, listed);
-  return removeAtStart(text, "@" + us.displayName, listed) || removeAtStart(text, us.displayName, listed) ||
-         removeAtStart(text, handle, listed);
+  if (us.displayName.empty()) return removeAtStart(text, handle, meant);
+  return removeAtStart(text, "@" + us.displayName, meant) || removeAtStart(text, us.displayName, meant) ||
+         removeAtStart(text, handle, meant);
 }
 
 /// Clients add the sender of a reply's target to `m.mentions`, so in a reply one listed person does not count.
@@ -173,10 +184,10 @@ inbound::Message readMessageText(const Json& content, const OurNames& us) {
   const Formatted formatted = readHtml(html);
   std::string text(trim(replyOf(content).is_object() ? withoutFallback(body, html) : body));
   const bool hidesLink = formatted.text.find("(http") != std::string::npos && body.find("http") == std::string::npos;
-  if (formatted.quotesOrStrikes || hidesLink) text = formatted.text;
+  if (formatted.saysMore || hidesLink) text = formatted.text;
 
   const bool listed = contains(stringsAt(member(content, "m.mentions"), "user_ids"), us.user);
-  const bool named = removeOurMention(text, formatted.pills, us, listed);
+  const bool named = removeOurMention(text, formatted, us, listed, !repliedTo(content).empty());
   return {.text = std::string(trim(text)),
           .mentionsUs = listed || named,
           .mentionsOthers = addressesOthers(content, text, formatted.pills, us)};

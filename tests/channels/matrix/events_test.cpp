@@ -71,6 +71,24 @@ TEST(MatrixEvents, OurMentionIsRemovedHoweverAClientSpellsIt) {
   }
 }
 
+TEST(MatrixEvents, OurNameStaysWhereItIsNoMention) {
+  const std::string pill = R"(<a href="https://matrix.to/#/@bot:hs">gate</a>)";
+  EXPECT_EQ(formatted("read /etc/gate/a and the gate docs, gate", "read /etc/gate/a and the gate docs, " + pill).text(),
+            "read /etc/gate/a and the gate docs");
+  EXPECT_EQ(formatted("gate: open the gate", pill + ": open the gate").text(), "open the gate");
+  EXPECT_EQ(inboundOf("Turnpike approved", replyListing({"@bot:hs"})).text(), "Turnpike approved");
+  const Inbound quoted = formatted("> gate: go\n\nwho?", "<blockquote>" + pill + ": go</blockquote>who?");
+  EXPECT_EQ(quoted.text(), "> gate: go\nwho?");
+  EXPECT_FALSE(messageOf(quoted).mentionsUs);
+}
+
+TEST(MatrixEvents, ListsKeepTheirNumbersAndSpoilersTheirText) {
+  const std::string list = "<ol start=\"3\">\n<li>\n<p>keep</p>\n<ul><li>this</li></ul></li>\n<li>drop</li></ol>";
+  EXPECT_EQ(formatted("x", "<blockquote>which?</blockquote>" + list + "Do 4").text(),
+            "> which?\n3. keep\n    - this\n4. drop\nDo 4");
+  EXPECT_EQ(formatted("at [Spoiler](mxc://hs/a)", "at <span data-mx-spoiler>db1</span>").text(), "at db1");
+}
+
 TEST(MatrixEvents, ALookalikeIsNoMention) {
   for (const auto* body : {"Turnpike is slow", "Turnpikes: two", "@bot:hs.example hi", "@bot:other hi", "@bots hi"}) {
     EXPECT_FALSE(messageOf(inboundOf(body)).mentionsUs) << body;
