@@ -43,6 +43,7 @@ void BatchReader::addInvite(Cursor& next, const std::string& room, Invite invite
   upgrades_.invitedTo(room);
   if (invite.inviter.empty() || !inbox_.welcomes(invite.inviter, false)) {
     log::info("ignored an invite to {} from {}, who is in neither allow nor approvers", room, invite.inviter);
+    inbox_.ignored({room, "", invite.inviter, "an invite from someone who is in neither allow nor approvers"});
   } else if (next.invites.size() >= kMaxPendingInvites) {
     log::warn("ignored an invite to {}, since {} others are still waiting", room, kMaxPendingInvites);
   } else {

@@ -17,13 +17,13 @@ class RateLimitEstimator {
 
   /// The homeserver took an event.
   void granted(Instant now) {
-    if (!everRefused_ && fullAt_ - now > (kBurstEvents + 1) * kRefill) limited_ = false;
+    if (now >= certainUntil_ && fullAt_ - now > (kBurstEvents + 1) * kRefill) limited_ = false;
   }
 
   /// The homeserver refused an event as one too many.
   void exhausted(Instant now) {
     limited_ = true;
-    everRefused_ = true;
+    certainUntil_ = now + kRefusalLasts;
     fullAt_ = now + kBurstEvents * kRefill;
   }
 
@@ -33,12 +33,13 @@ class RateLimitEstimator {
   }
 
  private:
-  static constexpr Duration kRefill = 5s;  // For each event.
+  static constexpr Duration kRefill = 5s;           // For each event.
+  static constexpr Duration kRefusalLasts = 10min;  // After that, an admin may have lifted the limit.
   static constexpr int kBurstEvents = 10;
   static constexpr int kReservedEvents = 5;
 
   bool limited_;
-  bool everRefused_ = false;
+  Instant certainUntil_;
   Instant fullAt_;
 };
 

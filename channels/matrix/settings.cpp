@@ -40,7 +40,7 @@ void forbidBeside(const config::Section& section, const config::Key& chosen, con
 }
 
 bool isUserId(const std::string& user) {
-  const auto colon = user.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789._-/", 1);
+  const auto colon = user.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789._-/=+", 1);
   return user.starts_with('@') && colon > 1 && colon < user.size() - 1 && user[colon] == ':';
 }
 

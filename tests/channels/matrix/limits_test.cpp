@@ -201,5 +201,17 @@ TEST_F(MatrixLimits, TheAllowanceOfEvents) {
   EXPECT_FALSE(holdsAfter(10 + 2));
 }
 
+TEST(MatrixRateLimit, OneThatWasLiftedIsForgotten) {
+  const auto holdsAfter = [](Duration time) {
+    RateLimitEstimator rateLimit(true);
+    rateLimit.exhausted(Instant());
+    for (int each = 0; each < 10 + 2; ++each) rateLimit.spend(Instant() + time);
+    rateLimit.granted(Instant() + time);
+    return rateLimit.timeUntilSpare(Instant() + time) > 0ms;
+  };
+  EXPECT_TRUE(holdsAfter(9min));
+  EXPECT_FALSE(holdsAfter(10min));
+}
+
 }  // namespace
 }  // namespace turnpike::channels::matrix
