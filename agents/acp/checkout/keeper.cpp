@@ -94,7 +94,7 @@ Task<Result<Checkouts::Diff>> CheckoutKeeper::diff(SessionId session, Checkout c
 Task<CheckoutKeeper::Reply> CheckoutKeeper::showDiff(SessionId session, Checkout checkout) {
   auto change = co_await diff(session, checkout);
   if (!change) co_return fail(change.error());
-  if (change->text.empty()) co_return CheckoutReply{RichText("This session has changed no files.")};
+  if (change->text.empty()) co_return CheckoutReply{RichText("No file differs from when this session began.")};
   CheckoutReply reply{.file = makeFile("changes.diff", "text/plain", std::move(change->text))};
   if (change->cut)
     reply.words.say(fmt::format("Only the first {} MiB of the diff follow.", kMaxSessionDiffBytes >> 20U));

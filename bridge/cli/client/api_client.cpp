@@ -36,7 +36,9 @@ Result<ApiAccess> accessByConfig(const config::Document& document, std::string t
   tls.skipRest();
   std::string certificate =
       tls.has(service::kTlsKeys.certificate) ? tls.get(service::kTlsKeys.certificate).string() : "";
-  if (const auto faults = document.faults(); !faults.empty()) return fail("{}", faults.front());
+  if (const auto faults = document.faults(); !faults.empty()) {
+    return fail("{}. To reach a running bridge without this file, give --url and {}", faults.front(), kTokenVariable);
+  }
 
   if (token.empty()) {
     if (std::error_code error; !std::filesystem::exists(tokenFile, error) && !error) {

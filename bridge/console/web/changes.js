@@ -17,7 +17,7 @@ export function changes({ id, signal }) {
     const reading = ++latest;
     const parts = await get(path`/sessions/${id}/diff`, signal).then(
       (/** @type {Schemas["Diff"]} */ change) => [
-        change.diff ? diff(change.diff) : h("p", "muted", "This session has changed no files."),
+        change.diff ? diff(change.diff) : h("p", "muted", "No file differs from when this session began."),
         change.truncated && h("p", "muted", "The rest is too long to show."),
       ],
       (error) => [h("p", "problem", literal(error.message))],

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "bridge/intake/commands/command.hpp"
 #include "outbox/render/render.hpp"
 
@@ -20,7 +22,10 @@ Task<Handling> showHelp(InboundContext& context, std::string /*argument*/) {
   for (const ChatCommand& command : chatCommands()) help.say("\n").say(describe(command));
   if (context.session && !context.session->offer.commands.empty()) {
     help.say("\nThe agent's own, after a mention if your client keeps the slash for itself:");
-    for (const std::string& name : context.session->offer.commands) help.say(" ").code("/" + name);
+    for (const std::string& name : context.session->offer.commands) {
+      const bool isOurs = std::ranges::find(chatCommands(), name, &ChatCommand::name) != chatCommands().end();
+      if (!isOurs && !name.starts_with('_')) help.say(" ").code("/" + name);
+    }
   }
   return context.say(std::move(help));
 }
