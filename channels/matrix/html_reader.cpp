@@ -13,8 +13,8 @@
 namespace turnpike::channels::matrix {
 namespace {
 
-constexpr std::size_t kMaxPills = 100;    // Further mentions in one message are read as text.
-constexpr std::size_t kMaxListDepth = 8;  // Deeper items are indented no further.
+constexpr std::size_t kMaxPills = 100;        // Further mentions in one message are read as text.
+constexpr std::size_t kMaxIndentedLists = 8;  // Deeper items are indented no further.
 constexpr std::size_t kListIndent = 4;
 constexpr std::int64_t kMaxListStart = 1'000'000'000;
 
@@ -113,7 +113,7 @@ class HtmlReader {
   }
 
   void item() {
-    const std::size_t depth = std::clamp<std::size_t>(nextNumbers_.size(), 1, kMaxListDepth);
+    const std::size_t depth = std::clamp<std::size_t>(nextNumbers_.size(), 1, kMaxIndentedLists);
     write(std::string(kListIndent * (depth - 1), ' '));
     write(nextNumbers_.empty() || !nextNumbers_.back() ? "- " : std::to_string((*nextNumbers_.back())++) + ". ");
     markerEnd_ = read_.text.size();
