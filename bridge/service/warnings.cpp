@@ -134,7 +134,8 @@ void findShadowedRules(const Settings& settings, std::vector<std::string>& found
       for (std::size_t earlier = 0; earlier < later; ++earlier) {
         const bool allows = rules[earlier].then == sessions::Then::allow;
         const bool inTwoLists = earlier < ofAgent && later >= ofAgent;
-        if ((inTwoLists && !allows) || !shadows(rules[earlier], rules[later], channel.config.approvals)) continue;
+        if (!shadows(rules[earlier], rules[later], channel.config.approvals)) continue;
+        if (inTwoLists && !allows && givesWay(rules[earlier], rules[later], channel.config.approvals)) continue;
         found.push_back(
             fmt::format("in channel {}, rule {} {} calls that rule {} is meant to guard; put the guard first{}", name,
                         label(earlier), allows ? "allows" : "asks about", label(later),

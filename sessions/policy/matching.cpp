@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <span>
 
 #include "base/text/invisible.hpp"
 #include "base/text/strings.hpp"
@@ -72,12 +71,6 @@ bool isForTheRest(const Rule& rule) {
   return rule.path.empty() && (rule.command.empty() || contains(rule.command, "*"));
 }
 
-/// Whether `ask` is meant to spare a few calls from a wider denial, or to give them terms of their own.
-bool isExceptionTo(const Rule& guard, const Rule& ask) {
-  const bool hasTerms = ask.quorum || ask.allowSelf || !ask.approvers.empty();
-  return (guard.then == Then::deny || hasTerms) && covers(guard, ask) && !covers(ask, guard);
-}
-
 bool redirectsFiles(const CallPart& part) {
   return part.command && (!part.command->reads.empty() || !part.command->writes.empty());
 }
@@ -86,9 +79,9 @@ bool runsGit(const CallPart& part) { return part.command && part.command->words[
 
 class Judge {
  public:
-  Judge(const EffectiveConfig& config, const Request& request)
+  Judge(const EffectiveConfig& config, std::vector<RuleMatch> rules, const Request& request)
       : config_(config),
-        rules_(numberedRules(config)),
+        rules_(std::move(rules)),
         call_(request),
         presets_(config.agent.presets, call_,
                  config.agent.presets.empty() || std::ranges::none_of(call_.parts, runsGit) ||
@@ -138,21 +131,6 @@ class Judge {
     return match;
   }
 
-  /// An agent's ask rule must not weaken the channel's policy, so the channel's own match applies if it is stricter.
-  RuleMatch stricterInChannel(const RuleMatch& ask, const CallPart& part) const {
-    for (const RuleMatch& each : std::span(rules_).subspan(config_.agent.rules.size())) {
-      const Rule& rule = *each.rule;
-      std::optional<std::string> ignored;
-      if (whyNotForCall(rule, call_)) continue;
-      if (rule.then == Then::allow ? whyNotAllowed(rule, part, call_).has_value()
-                                   : matchGuard(rule, part, ignored) != Match::yes)
-        continue;
-      return isStricter(rule, *ask.rule, config_.channel.approvals) && !isExceptionTo(rule, *ask.rule) ? each
-                                                                                                       : RuleMatch();
-    }
-    return {};
-  }
-
   /// Leaves `then` as `allow` if a rule allows the part, apart from the files that it redirects.
   void tryRules(const CallPart& part, bool onlyMoves, PartFate& fate) const {
     RuleMatch mayAsk;
@@ -169,10 +147,8 @@ class Judge {
       }
       fate.tried.push_back(each);
       if (match == Match::yes) {
-        const bool agentAsks = rule.then == Then::ask && each.number <= std::ssize(config_.agent.rules);
-        const RuleMatch overriding = agentAsks ? stricterInChannel(each, part) : RuleMatch();
-        fate.by = overriding.rule ? fate.tried.emplace_back(overriding) : each;
-        fate.then = fate.by.rule->then;
+        fate.then = rule.then;
+        fate.by = each;
         if (rule.then != Then::allow || !redirectsFiles(part)) break;
       } else if (match != Match::no) {
         if (!fate.doubt.rule) fate.doubt = each;
@@ -230,7 +206,27 @@ class Judge {
 
 }  // namespace
 
-Judgement judge(const EffectiveConfig& config, const Request& request) { return Judge(config, request).judgement(); }
+Judgement judge(const EffectiveConfig& config, const Request& request) {
+  std::vector<RuleMatch> rules = numberedRules(config);
+  Judgement whole = Judge(config, rules, request).judgement();
+  const auto ofAgent = [&](const RuleMatch& each) {
+    return each.rule && each.number <= std::ssize(config.agent.rules);
+  };
+  if (whole.then != Then::ask || !ofAgent(whole.by) || config.channel.rules.empty()) return whole;
+
+  std::erase_if(rules, [&](const RuleMatch& each) { return ofAgent(each) && each.rule->then == Then::ask; });
+  const Judgement beneath = Judge(config, std::move(rules), request).judgement();
+  whole.usedDisk = whole.usedDisk || beneath.usedDisk;
+  if (!whole.doubt.rule) whole.doubt = beneath.doubt;
+  const RuleMatch& guard = beneath.by;
+  if (!guard.rule || ofAgent(guard) || !givesWay(*whole.by.rule, *guard.rule, config.channel.approvals)) return whole;
+  whole.then = guard.rule->then;
+  whole.by = guard;
+  for (std::size_t at = 0; at < whole.parts.size(); ++at) {
+    if (beneath.parts[at].by.rule == guard.rule) whole.parts[at] = beneath.parts[at];
+  }
+  return whole;
+}
 
 RuleMatch ruleFor(const EffectiveConfig& config, const Request& request) {
   if (config.agent.rules.empty() && config.channel.rules.empty()) return {};

@@ -41,7 +41,8 @@ struct Judgement : Fate {
 };
 
 /// Each part goes to the first rule that matches it, and then to the presets. The call is allowed if every part is.
-/// Otherwise the strictest of the deny and ask rules that match governs it.
+/// Otherwise the strictest of the deny and ask rules that match governs it. If that is an agent's ask rule, the call is
+/// judged again without those, in case it givesWay() to a rule of the channel.
 Judgement judge(const EffectiveConfig& config, const Request& request);
 
 /// The rule that decides the call; its `rule` is null if none does.

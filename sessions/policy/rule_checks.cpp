@@ -17,8 +17,7 @@ bool coversAny(const std::vector<std::string>& globs, const std::vector<std::str
          });
 }
 
-}  // namespace
-
+/// Whether `wider` matches the plainest calls that `narrower` is for.
 bool covers(const Rule& wider, const Rule& narrower) {
   const auto matchesTool = [](const auto& glob, const auto& tool) {
     return matchesGlob(lowercase(glob), lowercase(tool));
@@ -26,6 +25,34 @@ bool covers(const Rule& wider, const Rule& narrower) {
   return coversAny(wider.tool, narrower.tool.empty() ? Patterns(1, "") : narrower.tool, matchesTool) &&
          coversAny(commandGlobs(wider), narrower.command, matchesGlob) &&
          coversAny(pathGlobs(wider, "~"), pathGlobs(narrower, "~"), matchesPathGlob);
+}
+
+/// `rm *`, `rm:*` and `rm*` have the same stem, as do `secrets` and `secrets/**`.
+std::string stemOf(std::string_view pattern) {
+  return lowercase(pattern.substr(0, pattern.find_last_not_of("*: /") + 1));
+}
+
+/// Whether each of `patterns` is for only some of what one of `wider` is for.
+bool areNarrower(const Patterns& patterns, const Patterns& wider) {
+  return !patterns.empty() && std::ranges::all_of(patterns, [&](const std::string& pattern) {
+    const auto isSame = [&](const std::string& each) { return stemOf(each) == stemOf(pattern); };
+    const auto holdsIt = [&](const std::string& each) { return matchesGlob(stemOf(each) + "*", stemOf(pattern)); };
+    return wider.empty() || (std::ranges::any_of(wider, holdsIt) && std::ranges::none_of(wider, isSame));
+  });
+}
+
+bool isExceptionTo(const Rule& denial, const Rule& ask) {
+  if (!denial.command.empty()) return areNarrower(ask.command, denial.command);
+  if (!denial.path.empty()) return areNarrower(ask.path, denial.path);
+  return !ask.command.empty() || !ask.path.empty() || areNarrower(ask.tool, denial.tool);
+}
+
+}  // namespace
+
+bool givesWay(const Rule& ask, const Rule& ofChannel, const Policy& usual) {
+  if (ofChannel.then == Then::deny) return !isExceptionTo(ofChannel, ask);
+  const bool hasTerms = ask.quorum || ask.allowSelf || !ask.approvers.empty();
+  return !hasTerms && isStricter(ofChannel, ask, usual);
 }
 
 bool isStricter(const Rule& one, const Rule& other, const Policy& usual) {

