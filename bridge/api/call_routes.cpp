@@ -75,7 +75,8 @@ OrProblem<CallBody> readCallBody(const Call& call) {
     return sha256Hex(toText(Json::array({call.actor().text(), text("channel"), text("to"), more})));
   };
   const sessions::Request& request = event.request;
-  event.token = digestOf(Json::array({text("scope"), request.tool, request.cwd, request.input, request.diff}));
+  event.token = digestOf(Json::array(
+      {text("scope"), request.tool, request.kind, request.cwd, request.input, request.paths, request.diff}));
   return CallBody{text("channel"), text("to") + "/gate:" + digestOf(text("session")).substr(0, 32), std::move(event)};
 }
 

@@ -1,8 +1,10 @@
 #include "bridge/gate/hook/install.hpp"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <chrono>
 #include <fstream>
 #include <optional>
@@ -15,6 +17,7 @@
 #include "bridge/gate/hook/run.hpp"
 #include "bridge/gate/hook/settings_text.hpp"
 #include "config/text_file.hpp"
+#include "process/paths.hpp"
 
 namespace turnpike::gate::hook {
 namespace {
@@ -66,16 +69,19 @@ void removeOurs(SettingsText& file, std::size_t list) {
 
 std::string indented(const Settings& json) { return json.dump(2, ' ', false, Settings::error_handler_t::replace); }
 
-/// A link stays a link, and the file keeps its mode, since it may hold keys.
+/// A link stays a link, and the file keeps its owner and mode, since it may hold keys.
 Result<> replaceFile(const fs::path& named, const std::string& text) {
   std::error_code error;
-  const fs::path file = fs::weakly_canonical(named, error);
-  if (!error) fs::create_directories(file.parent_path(), error);
+  const fs::path file = process::resolve(fs::absolute(named)).real;
+  fs::create_directories(file.parent_path(), error);
   if (error) return fail(Error{error.message()});
   const fs::path draft = fmt::format("{}.{}.new", file.string(), ::getpid());
   std::ofstream out(draft, std::ios::binary);
   std::error_code ignored;
-  if (const auto old = fs::status(file, ignored); fs::exists(old)) fs::permissions(draft, old.permissions(), error);
+  if (struct stat old{}; ::stat(file.c_str(), &old) == 0) {
+    const bool alike = ::chown(draft.c_str(), old.st_uid, old.st_gid) == 0 || ::geteuid() != 0;
+    if (!alike || ::chmod(draft.c_str(), old.st_mode) != 0) error.assign(errno, std::generic_category());
+  }
   if (!error) out << text;
   out.close();
   if (out && !error) fs::rename(draft, file, error);

@@ -211,6 +211,13 @@ def test_install_keeps_what_is_there_and_fails_closed(bridge, project, name, fil
     assert (file.read_text().startswith("// Mine\n{"), event in file.read_text()) == (True, takes_comments)
 
 
+def test_install_writes_through_a_link_to_a_file_that_is_not_there_yet(bridge, project):
+    (project / ".claude").mkdir()
+    (project / ".claude/settings.json").symlink_to("../dotfiles/claude.json")
+    assert run("hook", "claude", "--install", *where(bridge), cwd=project).returncode == 0
+    assert "PreToolUse" in (project / "dotfiles/claude.json").read_text()
+
+
 def test_install_follows_a_moved_gemini_home(bridge, project):
     env = {"HOME": str(project), "GEMINI_CLI_HOME": str(project / "moved")}
     assert run("hook", "gemini", "--install", "--user", *where(bridge), cwd=project, env=env).returncode == 0
