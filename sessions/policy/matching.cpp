@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "base/text/invisible.hpp"
 #include "base/text/strings.hpp"
@@ -209,17 +210,22 @@ class Judge {
 Judgement judge(const EffectiveConfig& config, const Request& request) {
   std::vector<RuleMatch> rules = numberedRules(config);
   Judgement whole = Judge(config, rules, request).judgement();
-  const auto ofAgent = [&](const RuleMatch& each) {
-    return each.rule && each.number <= std::ssize(config.agent.rules);
+  const auto ofAgent = [&](const RuleMatch& each) { return each.number <= std::ssize(config.agent.rules); };
+  const auto isAgentsAsk = [&](const RuleMatch& each) {
+    return each.rule && ofAgent(each) && each.rule->then == Then::ask;
   };
-  if (whole.then != Then::ask || !ofAgent(whole.by) || config.channel.rules.empty()) return whole;
+  std::vector<RuleMatch> asks{whole.by};
+  for (const PartFate& part : whole.parts) asks.push_back(part.by);
+  std::erase_if(asks, std::not_fn(isAgentsAsk));
+  if (whole.then != Then::ask || asks.empty() || config.channel.rules.empty()) return whole;
 
-  std::erase_if(rules, [&](const RuleMatch& each) { return ofAgent(each) && each.rule->then == Then::ask; });
+  std::erase_if(rules, isAgentsAsk);
   const Judgement beneath = Judge(config, std::move(rules), request).judgement();
   whole.usedDisk = whole.usedDisk || beneath.usedDisk;
   if (!whole.doubt.rule) whole.doubt = beneath.doubt;
   const RuleMatch& guard = beneath.by;
-  if (!guard.rule || ofAgent(guard) || !givesWay(*whole.by.rule, *guard.rule, config.channel.approvals)) return whole;
+  const auto yields = [&](const RuleMatch& ask) { return givesWay(*ask.rule, *guard.rule, config.channel.approvals); };
+  if (!guard.rule || ofAgent(guard) || !std::ranges::all_of(asks, yields)) return whole;
   whole.then = guard.rule->then;
   whole.by = guard;
   for (std::size_t at = 0; at < whole.parts.size(); ++at) {

@@ -41,7 +41,7 @@ struct Judgement : Fate {
 };
 
 /// Each part goes to the first rule that matches it, and then to the presets. The call is allowed if every part is.
-/// Otherwise the strictest of the deny and ask rules that match governs it. If that is an agent's ask rule, the call is
+/// Otherwise the strictest of the deny and ask rules that match governs it. If an agent's ask rule matches, the call is
 /// judged again without those, in case it givesWay() to a rule of the channel.
 Judgement judge(const EffectiveConfig& config, const Request& request);
 

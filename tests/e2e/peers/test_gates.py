@@ -1,8 +1,8 @@
 """The official MCP SDKs and the reference server through `turnpike mcp`, and real agents through `turnpike hook`."""
 
 import json
-import re
 import os
+import re
 import signal
 import subprocess
 from contextlib import ExitStack, closing, suppress

@@ -219,7 +219,8 @@ TEST(Matching, AnAgentsAskRuleGivesWayToAStricterRuleOfTheChannel) {
   EXPECT_EQ(decider(push, {{.command = "git push *", .then = Then::allow}, noForce}), 1);
   EXPECT_EQ(decider({.command = "git *"}, {{.command = "git push*", .quorum = 2}}), 2);
   for (const char* same : {"git push *", "git push:*", "git push*", "*--force*"}) {
-    EXPECT_EQ(decider({.tool = "execute", .command = "git push *"}, {{.command = same, .then = Then::deny}}), 2) << same;
+    EXPECT_EQ(decider({.tool = "execute", .command = "git push *"}, {{.command = same, .then = Then::deny}}), 2)
+        << same;
   }
   EXPECT_EQ(decider({.command = "git push*", .approvers = {"sec"}}, {{.command = "git push*", .quorum = 2}}), 1);
   // These are exceptions to the channel's wider rule.
@@ -240,7 +241,8 @@ TEST(Matching, AnAgentsAskRuleHidesNoFormOfAChannelsRule) {
 }
 
 TEST(Matching, APathThatAnAgentMayRewriteIsNotAllowedPastAGuard) {
-  const ChannelConfig channel{.rules = {{.path = "prod/**", .then = Then::deny}, {.tool = "edit", .then = Then::allow}}};
+  const ChannelConfig channel{
+      .rules = {{.path = "prod/**", .then = Then::deny}, {.tool = "edit", .then = Then::allow}}};
   EXPECT_EQ(judge({channel, {}}, editing({"src/a.txt"})).then, Then::allow);
   for (const char* path : {"@prod/a.txt", "pro%64/a.txt", "pro\\d/a.txt"}) {
     EXPECT_EQ(judge({channel, {}}, editing({path})).then, Then::ask) << path;
